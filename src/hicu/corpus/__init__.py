@@ -1,0 +1,1 @@
+"""Documents, the files that hold them, and their splits."""

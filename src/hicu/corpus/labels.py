@@ -1,0 +1,100 @@
+"""Match a corpus's codes to a hierarchy, and deal openly with those that it lacks."""
+
+import logging
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from hicu.corpus.documents import Corpus
+from hicu.errors import HicuError, counted, quoted, some
+from hicu.hierarchy.system import CodeSystem, Node
+from hicu.hierarchy.tree import Hierarchy
+
+logger = logging.getLogger(__name__)
+
+UnknownCodes = Literal["error", "drop", "parent", "keep"]
+
+
+def known_codes(spelling: str, hierarchy: Hierarchy) -> list[str]:
+    """The one code that a cell names, or the several that it lists with commas or spaces. Empty if unresolved."""
+    found = hierarchy.matches(spelling)
+    each = [found] if found else [hierarchy.matches(part) for part in re.split(r"[,\s]+", spelling) if part]
+    return [codes[0] for codes in each] if all(len(codes) == 1 for codes in each) else []
+
+
+def unresolved(corpus: Corpus, hierarchy: Hierarchy) -> list[str]:
+    """The spellings that name no code, or several."""
+    return [code for code in corpus.code_counts() if not known_codes(code, hierarchy)]
+
+
+def respelt(corpus: Corpus, hierarchy: Hierarchy) -> Corpus:
+    """The corpus in the hierarchy's spelling. An unknown code stays as it is, and an ambiguous one is refused."""
+    _refuse_ambiguous([corpus], hierarchy)
+    return corpus.recoded(lambda code: [hierarchy.current(known) for known in known_codes(code, hierarchy)] or [code])
+
+
+def settle_labels(corpora: list[Corpus], hierarchy: Hierarchy, policy: UnknownCodes) -> tuple[list[Corpus], Hierarchy]:
+    """Respell the corpora and apply the policy for unknown codes, so that every label is in the hierarchy returned."""
+    _refuse_ambiguous(corpora, hierarchy)
+    unknown = list(dict.fromkeys(code for corpus in corpora for code in unresolved(corpus, hierarchy)))
+    stand_ins: dict[str, list[str]] = {code: [] for code in unknown}
+    if unknown:
+        report = _report(unknown, corpora, hierarchy)
+        if policy == "error":
+            raise HicuError(
+                f"{report}\nCorrect them, or choose with --set unknown_codes=keep (learn them as they are), "
+                "=parent (use the longest known code that they start with) or =drop."
+            )
+        if policy == "parent":
+            stand_ins = {code: _known_start(code, hierarchy) for code in unknown}
+            if orphans := [code for code in unknown if not stand_ins[code]]:
+                report = _report(orphans, corpora, hierarchy)
+                raise HicuError(f"{report}\nNo known code is their start. Correct them, or keep or drop them.")
+        elif policy == "keep":
+            kept = CodeSystem("unlisted", "", (Node(code, assignable=False) for code in unknown))
+            hierarchy, stand_ins = Hierarchy([*hierarchy.systems, kept]), {}
+        logger.warning("%s\nGoing on with unknown_codes=%s.", report, policy)
+    settled = [corpus.recoded(lambda code: stand_ins.get(code) or known_codes(code, hierarchy)) for corpus in corpora]
+    _warn_of_unassignable({code for corpus in settled for code in corpus.code_counts()}, hierarchy)
+    return [respelt(corpus, hierarchy) for corpus in settled], hierarchy
+
+
+def _known_start(spelling: str, hierarchy: Hierarchy) -> list[str]:
+    starts = (hierarchy.matches(spelling[:end]) for end in range(min(len(spelling), 40) - 1, 0, -1))
+    return next((found for found in starts if len(found) == 1), [])
+
+
+def _refuse_ambiguous(corpora: list[Corpus], hierarchy: Hierarchy) -> None:
+    spellings = dict.fromkeys(code for corpus in corpora for code in corpus.code_counts())
+    if ambiguous := [code for code in spellings if len(hierarchy.matches(code)) > 1]:
+        raise HicuError(_report(ambiguous, corpora, hierarchy, "ambiguous code"))
+
+
+def _report(codes: list[str], corpora: list[Corpus], hierarchy: Hierarchy, noun: str = "unknown code") -> str:
+    places: dict[str, list[str]] = {code: [] for code in codes}
+    rows = 0
+    for document in (document for corpus in corpora for document in corpus):
+        here = [code for code in document.codes if code in places]
+        rows += bool(here)
+        for code in here:
+            places[code].append(document.place)
+    commonest = sorted(codes, key=lambda code: -len(places[code]))
+    lines = [
+        f"  {places[code][0]}: {hierarchy.why_unresolved(code)} ({counted(len(places[code]), 'row')})"
+        for code in commonest[:10]
+    ]
+    rest = [f"  Also: {some(map(quoted, commonest[10:]), 30)}"] if len(codes) > 10 else []
+    return "\n".join([f"{counted(len(codes), noun)} in {counted(rows, 'row')}:", *lines, *rest])
+
+
+def _warn_of_unassignable(labels: Iterable[str], hierarchy: Hierarchy) -> None:
+    nodes = [hierarchy[code] for code in sorted(labels) if not hierarchy[code].assignable]
+    if retired := [f"{node.code} (as {node.parents[0]})" for node in nodes if node.retired]:
+        logger.warning("%s not current, learnt as the parent: %s.", counted(len(retired), "label"), some(retired))
+    if rest := [n.code + (f" (now {some(n.replaced_by)})" if n.replaced_by else "") for n in nodes if not n.retired]:
+        logger.warning(
+            "%s not assignable in %s: %s. They are learnt as given, and marked in predictions.",
+            counted(len(rest), "label"),
+            hierarchy.name,
+            some(rest),
+        )

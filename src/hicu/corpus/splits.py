@@ -1,0 +1,67 @@
+"""Hold documents out without letting a patient stand on both sides."""
+
+import logging
+import random
+from collections import defaultdict
+from datetime import datetime
+
+from hicu.corpus.documents import Corpus, Document
+from hicu.errors import HicuError, counted, quoted, some
+
+logger = logging.getLogger(__name__)
+
+
+def _groups(corpus: Corpus, seed: int) -> list[list[int]]:
+    """The positions of each patient's documents, in random order. A document with no patient stands alone."""
+    groups: dict[str | int, list[int]] = defaultdict(list)
+    for position, document in enumerate(corpus):
+        groups[document.patient or position].append(position)
+    if len(groups) < 2:
+        raise HicuError("Nothing can be held out from a single note or patient. Give more, or give a dev set.")
+    return random.Random(seed).sample(list(groups.values()), len(groups))
+
+
+def _date(document: Document) -> datetime:
+    try:
+        return datetime.fromisoformat(document.date).replace(tzinfo=None)
+    except ValueError:
+        raise HicuError(
+            f"{document.place}: holding out the latest notes needs a date written like 2024-12-31, "
+            f"not {quoted(document.date)}."
+        ) from None
+
+
+def hold_out(corpus: Corpus, share: float, seed: int, *, latest: bool = False) -> tuple[list[int], list[int]]:
+    """Positions to fit on, and about `share` to hold out: random patients, or those who were first seen last."""
+    groups = _groups(corpus, seed)
+    if latest:
+        groups.sort(key=lambda group: min(_date(corpus[position]) for position in group), reverse=True)
+    held: set[int] = set()
+    for group in groups[:-1]:
+        if len(held) >= max(1, round(share * len(corpus))):
+            break
+        held.update(group)
+    return [at for at in range(len(corpus)) if at not in held], sorted(held)
+
+
+def folds(corpus: Corpus, number: int, seed: int) -> list[tuple[list[int], list[int]]]:
+    """Positions to fit on and to score, such that each document is scored once."""
+    groups = _groups(corpus, seed)
+    parts = [{at for group in groups[start::number] for at in group} for start in range(min(number, len(groups)))]
+    return [([at for at in range(len(corpus)) if at not in part], sorted(part)) for part in parts]
+
+
+def check_apart(train: Corpus, dev: Corpus) -> None:
+    """Refuse a patient on both sides, and count the texts that repeat."""
+    patients = {document.patient: document for document in train if document.patient}
+    if shared := [document for document in dev if document.patient in patients]:
+        names = list(dict.fromkeys(document.patient for document in shared))
+        raise HicuError(
+            f"{counted(len(names), 'patient')} in both the training and the dev set: {some(map(quoted, names))} "
+            f"(see {patients[names[0]].place} and {shared[0].place}). Keep each patient on one side."
+        )
+    if not patients or not any(document.patient for document in dev):
+        logger.warning("Without patient ids, one patient's notes may be in both training and dev, which flatters dev.")
+    texts = set(train.texts)
+    if repeats := sum(text in texts for text in dev.texts):
+        logger.warning("%s of %s in dev also in the training set.", counted(repeats, "text"), f"{len(dev):,}")

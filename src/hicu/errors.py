@@ -1,0 +1,38 @@
+"""The one error that bad input raises, and the words that our messages share."""
+
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class HicuError(ValueError):
+    """Bad input. The message gives the place, the cause and the remedy, and never quotes a note."""
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 note`, `2,500 notes`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: Iterable[str], limit: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    listed = list(names)
+    rest = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
+    return ", ".join(listed[:limit]) + rest
+
+
+def quoted(value: str) -> str:
+    """Quote a code. Prose in a code's place may be a note, so that is only described."""
+    if len(value) > 40 or len(value.split()) > 2 or not value.isprintable():
+        return f"a text of {len(value):,} characters"
+    return f'"{value}"'
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise HicuError(
+            f'This needs the "{extra}" extra. In the hicu source folder, run: pip install ".[{extra}]"'
+        ) from None

@@ -1,0 +1,58 @@
+"""A cut through the label tree, which relabels a corpus. Curriculum levels and collapses are both cuts."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from hicu.errors import HicuError, counted, some
+from hicu.hierarchy.tree import Hierarchy
+
+
+class Entry(NamedTuple):
+    """A code that stands for its whole subtree, or for itself alone."""
+
+    code: str
+    scope: Literal["subtree", "self"] = "subtree"
+    under: tuple[str, ...] = ()  # its ancestors, given only where a code lies on several primary paths (MedDRA)
+
+
+class Surface:
+    """Entries that meet each path from the top to a label once."""
+
+    def __init__(self, entries: Iterable[Entry], source: str = "The surface") -> None:
+        self.entries = tuple(entries)
+        self.source = source
+        self._by_code: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            self._by_code.setdefault(entry.code, []).append(entry)
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def meetings(self, code: str, hierarchy: Hierarchy) -> list[Entry]:
+        """The entries on a code's path, from the top down."""
+        path = (*hierarchy.path(code), code) if code in hierarchy else ()
+        return [
+            entry
+            for depth, step in enumerate(path)
+            for entry in self._by_code.get(step, ())
+            if (entry.scope == "subtree" or step == code) and entry.under in ((), path[:depth])
+        ]
+
+    def relabel(self, code: str, hierarchy: Hierarchy) -> str:
+        """The entry that covers a code. A code that none covers maps to itself."""
+        return next((entry.code for entry in self.meetings(code, hierarchy)), code)
+
+    def check(self, labels: Iterable[str], hierarchy: Hierarchy) -> None:
+        """Refuse a surface that meets a path twice, or misses the path to one of the labels."""
+        labels = sorted(labels)
+        for code in [*labels, *(entry.code for entry in self.entries if not entry.under)]:
+            if len(met := self.meetings(code, hierarchy)) > 1:
+                raise HicuError(
+                    f"{self.source}: the path to {code} is met twice, at {met[0].code} and at {met[1].code}. "
+                    f'Remove one of them, or give the upper one the scope "self".'
+                )
+        if missed := [code for code in labels if not self.meetings(code, hierarchy)]:
+            raise HicuError(
+                f"{self.source}: no entry covers {counted(len(missed), 'label')}: {some(missed)}. "
+                "Add a row for each, or for one of its ancestors."
+            )

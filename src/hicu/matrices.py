@@ -1,0 +1,89 @@
+"""Scores and gold codes as sparse matrices of texts by codes.
+
+Scores lie in (0, 1]. An absent entry counts as zero: it ranks last and is never an answer.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+
+Matrix = sparse.csr_array
+SMALLEST_SCORE = 1e-30
+
+
+def from_dense(scores: np.ndarray) -> Matrix:
+    """A matrix in which every code has a score."""
+    texts, codes = scores.shape
+    data = np.maximum(scores, SMALLEST_SCORE, dtype=np.float32).ravel()
+    columns = np.tile(np.arange(codes, dtype=np.int32), texts)
+    return Matrix((data, columns, np.arange(texts + 1) * codes), shape=scores.shape)
+
+
+def from_rows(rows: Sequence[Mapping[int, float]], width: int) -> Matrix:
+    """A matrix from each row's values by column."""
+    columns = np.fromiter((column for row in rows for column in row), np.int32)
+    data = np.fromiter((value for row in rows for value in row.values()), np.float32)
+    matrix = Matrix((data, columns, np.cumsum([0, *map(len, rows)])), shape=(len(rows), width))
+    matrix.sort_indices()
+    return matrix
+
+
+def indicator(rows: Iterable[Iterable[str]], columns: Sequence[str]) -> Matrix:
+    """1 where a row has a column's code. Codes that are not columns are passed over."""
+    number = {code: at for at, code in enumerate(columns)}
+    return from_rows([{number[code]: 1.0 for code in codes if code in number} for codes in rows], len(columns))
+
+
+def stacked(batches: Sequence[Matrix]) -> Matrix:
+    return sparse.vstack(batches, format="csr")
+
+
+def row_of_entries(matrix: Matrix) -> np.ndarray:
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def with_data(matrix: Matrix, data: np.ndarray) -> Matrix:
+    """Other values at the same entries."""
+    return Matrix((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def unit_rows(matrix: Matrix) -> Matrix:
+    rows = row_of_entries(matrix)
+    return with_data(matrix, (matrix.data / np.sqrt(np.bincount(rows, matrix.data**2))[rows]).astype(np.float32))
+
+
+def in_columns(matrix: Matrix, names: Sequence[str], columns: Sequence[str]) -> Matrix:
+    """A matrix whose columns are `names`, rearranged as `columns`. Other names are passed over."""
+    moved = (matrix @ indicator(([name] for name in names), columns)).tocsr()
+    moved.sort_indices()
+    return moved
+
+
+def kept(matrix: Matrix, keep: np.ndarray) -> Matrix:
+    """Only the entries that a mask marks."""
+    starts = np.concatenate([[0], np.cumsum(keep)])[matrix.indptr]
+    return Matrix((matrix.data[keep], matrix.indices[keep], starts), shape=matrix.shape)
+
+
+def at_entries(values: Matrix, matrix: Matrix) -> np.ndarray:
+    """What `values` holds at each entry of `matrix`."""
+    return values[row_of_entries(matrix), matrix.indices] if matrix.nnz else np.zeros(0, values.dtype)
+
+
+def ranked(matrix: Matrix, row: int, top: int | None = None) -> np.ndarray:
+    """The positions in `matrix.data` of a row's entries, best first. Ties go to the earlier entry."""
+    start = matrix.indptr[row]
+    scores = matrix.data[start : matrix.indptr[row + 1]]
+    if top is not None and 0 < top < len(scores):
+        contenders = np.flatnonzero(scores >= np.partition(scores, -top)[-top])
+        return start + contenders[np.argsort(-scores[contenders], kind="stable")[:top]]
+    return start + np.argsort(-scores, kind="stable")[:top]
+
+
+def best(matrix: Matrix, top: int) -> Matrix:
+    """Only the best entries of each row."""
+    keep = np.zeros(matrix.nnz, bool)
+    for row in range(matrix.shape[0]):
+        keep[ranked(matrix, row, top)] = True
+    return kept(matrix, keep)

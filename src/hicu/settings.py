@@ -1,0 +1,89 @@
+"""Every setting of training: one schema for the TOML file, `--set` and Python."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from hicu.errors import HicuError
+from hicu.tables import open_text, reading
+
+Count = Annotated[int, Field(ge=1, le=100_000)]
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Settings(BaseModel):
+    """`None`, typed as `auto`, means that the value is chosen from the corpus or the model."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    # The corpus
+    language: Annotated[str, StringConstraints(to_lower=True)] = "english"
+    unknown_codes: Literal["error", "drop", "parent", "keep"] = "error"
+    holdout: Literal["random", "latest"] = "random"
+    holdout_share: Annotated[float, Field(gt=0, le=0.5)] = 0.1
+    single_label: bool | None = None
+    beneath: Literal["none", "classifier", "dictionary"] = "none"
+
+    # The linear learners
+    svc_cost: Annotated[float, Field(gt=0)] = 1.0
+    nb_smoothing: Annotated[float, Field(gt=0)] = 0.01
+
+    # The network
+    encoder: Literal["cnn", "multirescnn"] = "cnn"
+    curriculum: bool = True
+    titles: bool = True
+    correction: Literal["none", "add", "concat"] = "add"
+    word_vectors: Literal["word2vec", "random"] = "word2vec"
+    dimensions: Annotated[int, Field(ge=4, le=2048)] | None = None
+    dropout: Share = 0.3
+
+    # Its training
+    loss: Literal["bce", "asl"] = "asl"
+    asl_margin: Share = 0.05
+    asl_gamma_negative: Annotated[float, Field(ge=0)] = 1.0
+    asl_gamma_positive: Annotated[float, Field(ge=0)] = 0.0
+    levels: Count = 5
+    level_epochs: Count = 1
+    epochs: Count = 20
+    patience: Count = 2
+    stop_on: Literal["map", "micro_f1", "macro_auc", "p_at_8"] = "map"
+    batch_size: Count | None = None
+    learning_rate: Annotated[float, Field(gt=0)] | None = None
+    weight_decay: Annotated[float, Field(ge=0)] = 0.05
+    average_weights: bool = True
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+
+def parse_settings(values: Mapping[str, Any], source: str = "Settings") -> Settings:
+    """Check settings from any source. Strings are read as the type that the key needs."""
+    cleaned = {}
+    for key, value in values.items():
+        field = Settings.model_fields.get(key)
+        if field is None:
+            near = difflib.get_close_matches(key, Settings.model_fields, 1)
+            remedy = f'Did you mean "{near[0]}"?' if near else f"The keys are {', '.join(Settings.model_fields)}."
+            raise HicuError(f'{source}: there is no setting "{key}". {remedy}')
+        cleaned[key] = None if value == "auto" and field.default is None else value
+    try:
+        return Settings(**cleaned)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = str(first["loc"][0])
+        raise HicuError(f"{source}: {key}={values[key]} is not allowed. {first['msg']}.") from None
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """The keys of a TOML file, checked."""
+    with reading(path), open_text(path) as file:
+        text = file.read()
+    try:
+        values = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise HicuError(f'{path}: {error}. Write one setting on each line, such as encoder = "cnn".') from None
+    parse_settings(values, str(path))
+    return values

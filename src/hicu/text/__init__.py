@@ -1,0 +1,1 @@
+"""Words and sentences, with offsets into the raw text."""

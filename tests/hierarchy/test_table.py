@@ -1,0 +1,59 @@
+import pytest
+from helpers import write_table
+
+from hicu import HicuError, load_hierarchy
+from hicu.hierarchy.system import CodeSystem
+
+
+def table(tmp_path, *rows, header=("code", "parent")):
+    return load_hierarchy(write_table(tmp_path / "tree.tsv", [header, *rows]))
+
+
+def test_codes_that_look_like_numbers_stay_distinct(tmp_path):
+    codes = ["0744", "744", "0066", "93.90", "93.9", "250.00"]
+    hierarchy = table(tmp_path, *((code, "") for code in codes))
+    assert list(map(hierarchy.resolve, codes)) == codes
+    assert hierarchy.matches("25000") == []
+    with pytest.raises(HicuError, match='"66" is not a code in tree, but "0066" is'):
+        hierarchy.resolve("66")
+
+
+def test_a_prefix_and_a_dot_are_optional_where_that_is_unambiguous(tmp_path):
+    hierarchy = table(tmp_path, ("MESH:D003866", ""), ("I509", ""), ("J18.9", ""))
+    assert list(map(hierarchy.resolve, ["d003866", "I50.9", "j189"])) == ["MESH:D003866", "I509", "J18.9"]
+
+
+@pytest.mark.parametrize("rows", [[("D", "b|C")], [("D", "B"), ("D", "C")]])
+def test_the_first_parent_is_primary_and_a_diamond_counts_its_top_once(tmp_path, rows):
+    hierarchy = table(tmp_path, *rows, ("A", ""), ("B", "A"), ("C", "A"))
+    assert hierarchy.path("D") == ("A", "B")
+    assert hierarchy.ancestors("D") == {"A", "B", "C"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([("A", "C", ""), ("B", "A", ""), ("C", "T|B", ""), ("T", "", "")], "cycle .A -> C -> B -> A."),
+        ([("A", "A", "")], "cycle .A -> A."),
+        ([("A", "", ""), ("B", "Z", "")], 'line 3, column "parent": "Z" has no row'),
+        ([("A", "", "One"), ("A", "", "Two")], 'line 3.*"A" is repeated'),
+        ([("", "A", "One")], "line 2.*code is empty"),
+    ],
+)
+def test_a_broken_table_names_the_fault(tmp_path, rows, message):
+    with pytest.raises(HicuError, match=message):
+        table(tmp_path, *rows, header=("code", "parent", "title"))
+
+
+def test_optional_columns_survive_storage(tmp_path):
+    header = ("Code", "Parent", "Title", "Synonyms", "Assignable", "Replaced by")
+    hierarchy = table(tmp_path, ("A", "", "Ache", "pain | sore", "No", ""), ("B", "A", "Old", "", "", "A"), header=header)
+    nodes = CodeSystem.from_json(hierarchy.systems[0].to_json()).nodes
+    assert (nodes["A"].synonyms, nodes["A"].assignable) == (("pain", "sore"), False)
+    assert (nodes["B"].replaced_by, nodes["B"].assignable) == (("A",), False)
+    assert nodes == hierarchy.systems[0].nodes
+
+
+def test_a_very_deep_chain_needs_no_recursion(tmp_path):
+    hierarchy = table(tmp_path, *((f"n{at}", f"n{at + 1}") for at in range(5000)), ("n5000", ""))
+    assert len(hierarchy.path("n0")) == len(hierarchy.ancestors("n0")) == 5000
