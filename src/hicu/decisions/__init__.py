@@ -1,0 +1,1 @@
+"""From scores to answers: thresholds, calibration and back-off."""

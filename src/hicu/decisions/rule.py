@@ -1,0 +1,82 @@
+"""The rule that turns a scorer's scores into answers. All of it is fitted on held-out documents."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hicu.decisions.backoff import Ancestors, Confidences, Lifted
+from hicu.decisions.calibration import Curve, log_odds
+from hicu.decisions.thresholds import best_threshold
+from hicu.hierarchy.label_tree import LabelTree
+from hicu.hierarchy.tree import Hierarchy
+from hicu.matrices import Matrix, at_entries, best, indicator, ranked, with_data
+
+_CONTENDERS = 100  # the best labels of a text, which calibration and back-off consider
+
+
+class Choice(NamedTuple):
+    """A label, or after a back-off the node above it, with its probability."""
+
+    label: int
+    probability: float
+    ancestor: int | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    single_label: bool
+    threshold: float  # on the scorer's own scale; unused when the single best label is the answer
+    labels: Curve | None = None
+    ancestors: Ancestors | None = None
+
+    @classmethod
+    def fit(
+        cls, gold: Sequence[Sequence[str]], scores: Matrix, tree: LabelTree, hierarchy: Hierarchy, single_label: bool
+    ) -> "Rule":
+        truth, contenders = indicator(gold, tree.labels), best(scores, _CONTENDERS)
+        threshold, _ = best_threshold(truth, scores, sum(map(len, gold)))
+        curve = Curve.fit(log_odds(contenders.data), at_entries(truth, contenders))
+        lifted = Lifted(with_data(contenders, curve(log_odds(contenders.data))), tree)
+        right = [{above for code in codes for above in (*hierarchy.path(code), code)} for codes in gold]
+        return cls(single_label, threshold, curve, Ancestors.fit(lifted, right))
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "Rule":
+        labels, above = stored["labels"], stored["ancestors"]
+        ancestors = above and Ancestors(above["weights"], Curve(**above["curve"]))
+        return cls(stored["single_label"], stored["threshold"], labels and Curve(**labels), ancestors)
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """The scores as they are, for a rule that had no data to calibrate on."""
+        return self.labels(log_odds(scores)) if self.labels else scores
+
+    @property
+    def stated_threshold(self) -> float:
+        """The threshold on the scale that users see."""
+        return float(self.probabilities(np.array([self.threshold]))[0])
+
+    def ranking(self, scores: Matrix, row: int, top: int) -> list[Choice]:
+        entries = ranked(scores, row, top)
+        return list(map(Choice, scores.indices[entries].tolist(), self.probabilities(scores.data[entries]).tolist()))
+
+    def answers(self, scores: Matrix) -> list[list[Choice]]:
+        """The best label of each text, or all that reach the threshold."""
+        rows = np.split(scores.data, scores.indptr[1:-1])
+        numbers = (1 if self.single_label else int(np.count_nonzero(row >= self.threshold)) for row in rows)
+        return [self.ranking(scores, row, number) if number else [] for row, number in enumerate(numbers)]
+
+    def confident_answers(self, scores: Matrix, tree: LabelTree, levels: Sequence[float]) -> list[list[list[Choice]]]:
+        """For each level of confidence and each text, the deepest nodes that reach it."""
+        assert self.ancestors, "only a calibrated rule can back off"
+        contenders = best(scores, _CONTENDERS)
+        lifted = Lifted(with_data(contenders, self.probabilities(contenders.data)), tree)
+        confidences = Confidences(lifted, self.ancestors)
+
+        def choice(pair: int) -> Choice:
+            ancestor = int(lifted.node[pair]) if lifted.inner[pair] else None
+            return Choice(int(lifted.label[pair]), float(confidences.probability[pair]), ancestor)
+
+        most = 1 if self.single_label else None
+        return [[list(map(choice, pairs[:most])) for pairs in confidences.deepest(level)] for level in levels]

@@ -1,0 +1,1 @@
+"""Metrics: pure functions of gold codes, answers and scores."""
