@@ -1,0 +1,24 @@
+"""The model families, imported on demand so that only a network loads torch."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from hicu.errors import HicuError
+
+if TYPE_CHECKING:
+    from hicu.scorers.base import Scorer
+
+DEFAULT_MODEL = "hicu"
+MODELS = {
+    "hicu": ("network.scorer", "HicuScorer"),
+    "svc": ("linear.scorer", "SvcScorer"),
+    "nb": ("linear.scorer", "NaiveBayesScorer"),
+    "cnn": ("network.text_cnn", "TextCnnScorer"),
+}
+
+
+def scorer_class(name: str) -> "type[Scorer]":
+    if name not in MODELS:
+        raise HicuError(f'There is no model "{name}". Choose one of {", ".join(MODELS)}.')
+    module, attribute = MODELS[name]
+    return getattr(importlib.import_module(f"{__name__}.{module}"), attribute)

@@ -1,0 +1,103 @@
+"""What every model family offers. No caller asks which one it holds."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+from hicu.corpus.documents import Corpus
+from hicu.hierarchy.label_tree import LabelTree
+from hicu.hierarchy.surface import Surface
+from hicu.hierarchy.tree import Hierarchy
+from hicu.matrices import Matrix, indicator, stacked
+from hicu.settings import Settings
+from hicu.text.tokens import Span
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a scorer learns from. Every code of `train` is among `labels`; `dev` may have others."""
+
+    train: Corpus
+    dev: Corpus
+    labels: list[str]
+    hierarchy: Hierarchy
+    settings: Settings
+    surface: Surface | None = None  # the corpora are already relabelled on it
+    may_refit: bool = False  # dev was held out of the user's corpus, so a final fit may use it
+
+    @cached_property
+    def tree(self) -> LabelTree:
+        return LabelTree(self.hierarchy, self.labels)
+
+    def truth(self, corpus: Corpus) -> Matrix:
+        return indicator((document.codes for document in corpus), self.labels)
+
+
+@dataclass(frozen=True)
+class Run:
+    """The seed, a way to report progress, and the facts that a scorer wants on the model card."""
+
+    seed: int = 0
+    say: Callable[[str], None] = lambda line: None
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+class Reading(NamedTuple):
+    """The scores of a batch of texts, and the evidence for any of them: `evidence(row, columns)`."""
+
+    scores: Matrix
+    evidence: Callable[[int, Sequence[int]], list[list[Span]]]
+
+
+class Scorer(ABC):
+    """Scores texts against `labels`, which name its columns."""
+
+    cheap: ClassVar[bool] = False  # worth fitting again on the documents that were held out
+    labels: list[str]
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, task: Task, run: Run) -> Self: ...
+
+    @classmethod
+    def fit_and_hold_out(cls, task: Task, run: Run) -> tuple[Self, Corpus, Matrix]:
+        """The scorer to keep, and scores of documents from a fit that had not seen them, to decide and calibrate by."""
+        scorer = cls.fit(task, run)
+        scores = scorer.score(task.dev.texts)
+        if cls.cheap and task.may_refit:
+            run.say("Fitting again, with the held-out documents")
+            scorer = cls.fit(replace(task, train=Corpus([*task.train, *task.dev])), run)
+        return scorer, task.dev, scores
+
+    @abstractmethod
+    def read(self, texts: Sequence[str]) -> Reading:
+        """Score one of `batches(texts)`."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path, hierarchy: Hierarchy) -> Self: ...
+
+    def score(self, texts: Sequence[str]) -> Matrix:
+        return stacked([self.read(batch).scores for batch in batches(texts, len)])
+
+
+def batches(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Consecutive items, in batches small enough to score at once."""
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += characters(item)
+        if len(batch) == 256 or size >= 100_000:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,1 @@
+"""Linear scorers over TF-IDF features, with sparse weights. They never load torch."""

@@ -1,0 +1,75 @@
+"""The node collapse paper's two linear learners."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from hicu.hierarchy.tree import Hierarchy
+from hicu.matrices import Matrix, from_dense
+from hicu.progress import reporter
+from hicu.scorers.base import Reading, Run, Scorer, Task
+from hicu.scorers.linear.features import Features
+from hicu.scorers.linear.fitting import Weights, fit_naive_bayes, fit_svc
+from hicu.storage import read_arrays, read_json, write_arrays, write_json
+from hicu.text.tokens import Span, heaviest_words, word_spans
+
+
+class LinearScorer(Scorer):
+    cheap = True
+    sharpness: ClassVar[float]  # brings margins to about the scale of log-odds
+
+    def __init__(self, labels: list[str], single_label: bool, features: Features, weights: Weights) -> None:
+        self.labels, self.single_label, self.features, self.weights = labels, single_label, features, weights
+
+    @staticmethod
+    @abstractmethod
+    def fit_weights(features: Matrix, truth: Matrix, task: Task, run: Run) -> Weights: ...
+
+    @classmethod
+    def fit(cls, task: Task, run: Run) -> Self:
+        features = Features.learn(task.train.texts, task.settings.language)
+        weights = cls.fit_weights(features(task.train.texts), task.truth(task.train), task, run)
+        return cls(task.labels, bool(task.settings.single_label), features, weights)
+
+    def read(self, texts: Sequence[str]) -> Reading:
+        margins = self.sharpness * self.weights.margins(self.features(texts))
+
+        def evidence(row: int, columns: Sequence[int]) -> list[list[Span]]:
+            """The words that add most to each margin. A word that repeats counts where it first stands."""
+            words = word_spans(texts[row])
+            positions, features = self.features.by_word(texts[row])
+            features, first = np.unique(features, return_index=True)
+            pull = self.weights.own[features][:, list(columns)].toarray() * self.features.rarity[features, None]
+            return [heaviest_words(texts[row], words, np.bincount(positions[first], own, len(words))) for own in pull.T]
+
+        return Reading(from_dense(softmax(margins, axis=1) if self.single_label else expit(margins)), evidence)
+
+    def save(self, folder: Path) -> None:
+        self.features.save(folder)
+        write_json(folder / "linear.json", {"labels": self.labels, "single_label": self.single_label})
+        write_arrays(folder / "linear.safetensors", self.weights._asdict())
+
+    @classmethod
+    def load(cls, folder: Path, hierarchy: Hierarchy) -> Self:
+        weights = Weights(**read_arrays(folder / "linear.safetensors"))
+        return cls(**read_json(folder / "linear.json"), features=Features.load(folder), weights=weights)
+
+
+class SvcScorer(LinearScorer):
+    sharpness = 5.0
+
+    @staticmethod
+    def fit_weights(features: Matrix, truth: Matrix, task: Task, run: Run) -> Weights:
+        return fit_svc(features, truth, task.settings.svc_cost, run.seed, reporter(run.say, "Fitting classifiers"))
+
+
+class NaiveBayesScorer(LinearScorer):
+    sharpness = 0.25
+
+    @staticmethod
+    def fit_weights(features: Matrix, truth: Matrix, task: Task, run: Run) -> Weights:
+        return fit_naive_bayes(features, truth, task.settings.nb_smoothing, bool(task.settings.single_label))

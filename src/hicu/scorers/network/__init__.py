@@ -1,0 +1,1 @@
+"""The neural scorers. Torch is imported nowhere else."""

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from helpers import PARENTS, confusable_phrases, notes
+from scipy.special import log_softmax
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.svm import LinearSVC
+
+from hicu.matrices import indicator
+from hicu.scorers.linear import fitting
+from hicu.scorers.linear.features import Features
+from hicu.text.tokens import stems
+
+
+def matrices(corpus):
+    return Features.learn(corpus.texts, "english")(corpus.texts), indicator((d.codes for d in corpus), list(PARENTS))
+
+
+def test_features_of_notes_are_scikit_learns_tf_idf():
+    texts = notes(30).texts
+    expected = TfidfVectorizer(analyzer=lambda text: stems(text, "english"), sublinear_tf=True).fit_transform(texts)
+    assert Features.learn(texts, "english")(texts).toarray() == pytest.approx(expected.toarray(), abs=1e-6)
+
+
+def test_naive_bayes_for_one_code_is_scikit_learns():
+    features, truth = matrices(confusable_phrases(80))
+    ours = log_softmax(fitting.fit_naive_bayes(features, truth, 0.1, single_label=True).margins(features), axis=1)
+    assert ours == pytest.approx(MultinomialNB(alpha=0.1).fit(features, truth.indices).predict_log_proba(features), abs=1e-3)
+
+
+def test_naive_bayes_for_many_codes_is_scikit_learns_for_each():
+    features, truth = matrices(notes(60))
+    ours = fitting.fit_naive_bayes(features, truth, 0.1, single_label=False).margins(features)
+    for label, has_it in enumerate(truth.toarray().T):
+        expected = np.diff(MultinomialNB(alpha=0.1).fit(features, has_it).predict_log_proba(features))[:, 0]
+        assert ours[:, label] == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_svc_is_scikit_learns_though_it_merges_repeated_rows_and_drops_small_weights():
+    features, truth = matrices(confusable_phrases(300))
+    weights, dense = fitting.fit_svc(features, truth, 1.0, 0), features.toarray()
+    expected = LinearSVC().fit(dense, truth.indices).decision_function(dense)
+    assert weights.margins(features) == pytest.approx(expected, abs=0.15)
+    assert weights.own.nnz < np.prod(weights.own.shape)
+
+
+def test_worker_processes_give_the_same_weights(monkeypatch):
+    features, truth = matrices(notes(40))
+    alone = fitting.fit_svc(features, truth, 1.0, 0)
+    monkeypatch.setattr(fitting, "_WORTH_WORKERS", 0)
+    assert (fitting.fit_svc(features, truth, 1.0, 0).own != alone.own).nnz == 0
