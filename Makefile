@@ -1,0 +1,34 @@
+# Each target sets up what it needs in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+CPU_TORCH := torch==2.13.0
+
+.PHONY: demo test
+
+demo: .venv/.runtime
+	$(BIN)/hicu demo
+
+test: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+# On Linux, PyPI's torch brings several GB of CUDA. With no GPU, take a CPU build first: one that pip
+# already knows of, or else the one from PyTorch's own index.
+.venv/.torch:
+	$(PYTHON) -m venv .venv
+	if [ "$$(uname -s)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
+		$(BIN)/pip install --quiet "$(CPU_TORCH)+cpu" 2>/dev/null || \
+		$(BIN)/pip install --quiet "$(CPU_TORCH)" --index-url https://download.pytorch.org/whl/cpu; \
+	fi
+	touch $@
+
+.venv/.runtime: .venv/.torch pyproject.toml
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.development: .venv/.torch pyproject.toml
+	$(BIN)/pip install --quiet --editable ".[all,dev]"
+	touch $@

@@ -1,0 +1,117 @@
+"""Score a coder, or a file of predictions, against a coded corpus."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hicu.coder import Coder, Parts, confidence_levels, parts_of
+from hicu.corpus.documents import Corpus
+from hicu.corpus.labels import respelt, unresolved
+from hicu.errors import HicuError, counted, quoted, some
+from hicu.evaluation.report import CodeSets, at_confidence, calibration_error, hierarchical, pair_f1, report
+from hicu.evaluation.specificity import specificity
+from hicu.hierarchy.tree import Hierarchy
+from hicu.matrices import SMALLEST_SCORE, Matrix, at_entries, best, from_rows, indicator, kept, row_of_entries
+from hicu.prediction_files import read_predictions
+from hicu.text.tokens import has_words
+
+logger = logging.getLogger(__name__)
+
+_USUAL_CONFIDENCES = (0.5, 0.7, 0.8, 0.9, 0.95)
+
+
+def evaluate(coder: Coder, corpus: Corpus, *, min_confidence: float | Sequence[float] | None = None) -> dict[str, Any]:
+    """The metrics of a coder on a corpus, as fractions. Every gold code counts, whether or not the coder can give it.
+
+    `min_confidence` chooses the rows of `by_confidence`. For a coder with a surface, the top level of the result is
+    measured on the surface, and `original_codes` on the codes as given.
+    """
+    parts = parts_of(coder)
+    levels = confidence_levels(parts, min_confidence) or list(_USUAL_CONFIDENCES)
+    original = _gold(corpus, parts.hierarchy)
+    corpus, counts = original, Counter(parts.counts)
+    if parts.surface:
+        corpus, counts = original.on_surface(parts.surface, parts.hierarchy), Counter()
+        for code, count in parts.counts.items():
+            counts[parts.surface.relabel(code, parts.hierarchy)] += count
+    scores = parts.scorer.score(corpus.texts)
+    scores = kept(scores, np.array(list(map(has_words, corpus.texts)))[row_of_entries(scores)])
+    gold = [document.codes for document in corpus]
+    answers = [list(map(parts.code, answer)) for answer in parts.rule.answers(scores)]
+    results = report(gold, answers, scores, parts.scorer.labels, parts.hierarchy, counts) | {"model": coder.id}
+    if coder.calibrated:
+        results |= _confidence(parts, gold, scores, sorted(levels))
+    if parts.surface:
+        results["surface"] = specificity(parts.surface, parts.counts, parts.hierarchy)
+        results |= _on_original_codes(parts, original, answers)
+    return results
+
+
+def _gold(corpus: Corpus, hierarchy: Hierarchy | None) -> Corpus:
+    if not corpus.code_counts():
+        raise HicuError("The corpus has no codes to score against. Check its codes column.")
+    if hierarchy is None:
+        return corpus.recoded(lambda code: [code.upper()])
+    settled = respelt(corpus, hierarchy)
+    if unknown := unresolved(corpus, hierarchy):
+        number, names = counted(len(unknown), "gold code"), some(map(quoted, unknown))
+        logger.warning("%s not in %s, counted as missed: %s.", number, hierarchy.name, names)
+    return settled
+
+
+def _confidence(parts: Parts, gold: CodeSets, scores: Matrix, levels: list[float]) -> dict[str, Any]:
+    # Over all codes, the thousands that are rightly near zero would hide any error.
+    shown = best(scores, 1 if parts.rule.single_label else 10)
+    right = at_entries(indicator(gold, parts.scorer.labels), shown)
+    rows = []
+    for level, answers in zip(levels, parts.rule.confident_answers(scores, parts.tree, levels), strict=True):
+        given = [{parts.code(choice): choice.ancestor is not None for choice in answer} for answer in answers]
+        rows.append({"min_confidence": level} | at_confidence(gold, given, parts.hierarchy))
+    return {"calibration_error": calibration_error(parts.rule.probabilities(shown.data), right), "by_confidence": rows}
+
+
+def _on_original_codes(parts: Parts, corpus: Corpus, answers: list[list[str]]) -> dict[str, Any]:
+    gold = [document.codes for document in corpus]
+
+    def measured(given: CodeSets) -> dict[str, float]:
+        return {"micro_f1": pair_f1(gold, given)} | hierarchical(gold, given, parts.hierarchy)
+
+    results: dict[str, Any] = {"original_codes": measured(answers)}
+    if parts.picker:
+        picks = [parts.picker.pick(text, answer) for text, answer in zip(corpus.texts, answers, strict=True)]
+        right = [code in due for own, due in zip(picks, gold, strict=True) for code in own.values()]
+        picked = [[own.get(code, code) for code in answer] for own, answer in zip(picks, answers, strict=True)]
+        apart = {"codes_picked": len(right), "picked_precision": float(np.mean(right)) if right else None}
+        results["with_picked_codes"] = measured(picked) | apart
+    return results
+
+
+def evaluate_predictions(path: str | os.PathLike[str], corpus: Corpus, hierarchy: Hierarchy | None) -> dict[str, Any]:
+    """The metrics of a predictions file. Without a hierarchy, codes match in any letter case and in no other way."""
+    lines, corpus = read_predictions(Path(path)), _gold(corpus, hierarchy)
+    if missing := [document.id for document in corpus if document.id not in lines]:
+        raise HicuError(
+            f"{path}: no line for {counted(len(missing), 'id')}: {some(missing)}. Predict the whole corpus."
+        )
+    if len(lines) > len(corpus):
+        logger.warning("%s: %s not in the corpus, and not scored.", path, counted(len(lines) - len(corpus), "id"))
+    spell = _speller(hierarchy)
+    ordered = [lines[document.id] for document in corpus]
+    labels = sorted({spell(code) for line in ordered for code in line.scores})
+    column = {code: at for at, code in enumerate(labels)}
+    rankings = [{column[spell(code)]: max(s, SMALLEST_SCORE) for code, s in line.scores.items()} for line in ordered]
+    answers = [list(map(spell, line.codes)) for line in ordered]
+    logger.warning("Ranking metrics see only the suggestions in the file; any other code ranks last.")
+    gold = [document.codes for document in corpus]
+    return report(gold, answers, from_rows(rankings, len(labels)), labels, hierarchy, None)
+
+
+def _speller(hierarchy: Hierarchy | None) -> Callable[[str], str]:
+    if hierarchy is None:
+        return str.upper
+    return lambda code: hierarchy.current(found[0]) if len(found := hierarchy.matches(code)) == 1 else code

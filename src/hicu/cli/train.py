@@ -1,0 +1,58 @@
+"""hicu train"""
+
+import time
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import hicu
+from hicu.cli import options
+from hicu.cli.output import say
+from hicu.progress import duration
+from hicu.scorers import DEFAULT_MODEL, MODELS
+
+
+def train(
+    corpus: Annotated[list[Path] | None, Argument(help="Tables of coded text.")] = None,
+    *,
+    hierarchy: options.Hierarchies,
+    out: Annotated[Path, Option(metavar="MODEL", help="The model folder to write.")],
+    dev: Annotated[Path | None, Option(help="Coded text to tune on. Without it, a part is held out.")] = None,
+    model: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(MODELS)}.")] = DEFAULT_MODEL,
+    surface: Annotated[Path | None, Option(help="Learn the nodes of this surface, from `hicu collapse`.")] = None,
+    config: options.Config = None,
+    sets: options.Sets = None,
+    seed: options.Seed = 0,
+    id_column: options.IdColumn = None,
+    text_column: options.TextColumn = "text",
+    codes_column: options.CodesColumn = "codes",
+    patient_column: options.PatientColumn = None,
+    date_column: options.DateColumn = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Train a model on coded text."""
+    from hicu.model_folder import check_target
+
+    started, settings = time.monotonic(), options.given_settings(config, sets)
+    check_target(out)
+    layout: dict[str, Any] = {
+        "id_column": id_column,
+        "text_column": text_column,
+        "codes_column": codes_column,
+        "patient_column": patient_column,
+        "date_column": date_column,
+        "encoding": encoding,
+    }
+    coder = hicu.train(
+        hicu.read_corpus(*corpus, **layout) if corpus else None,
+        hicu.load_hierarchy(*hierarchy),
+        dev=hicu.read_corpus(dev, **layout) if dev else None,
+        model=model,
+        surface=surface,
+        settings=settings,
+        seed=seed,
+        progress=say,
+    )
+    coder.save(out)
+    say(f"Saved model {coder.id} to {out} after {duration(time.monotonic() - started)}")

@@ -1,0 +1,65 @@
+"""What a coder says about one text."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from hicu.text.tokens import Span
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Suggestion:
+    """A code for a text, with its evidence as offsets into the raw text."""
+
+    code: str
+    title: str
+    path: tuple[str, ...]  # the primary ancestors, from the top down
+    score: float
+    assignable: bool
+    backed_off: bool = False  # an ancestor, given because nothing beneath it was sure enough
+    evidence: tuple[Span, ...] = ()
+    collapsed: bool = False  # a node of the model's surface that stands for the codes beneath it
+    picked_by: str = ""  # "classifier" or "dictionary" for a code picked beneath a collapsed node
+    groups: dict[str, dict[str, str]] = field(default_factory=dict)  # in MedDRA, the PT and the primary SOC
+
+    def to_dict(self) -> dict[str, Any]:
+        optional = {"collapsed": self.collapsed, "picked_by": self.picked_by} | self.groups
+        return {
+            "code": self.code,
+            "title": self.title,
+            "path": list(self.path),
+            "score": self.score,
+            "assignable": self.assignable,
+            "backed_off": self.backed_off,
+            "evidence": [span._asdict() for span in self.evidence],
+        } | {name: value for name, value in optional.items() if value}
+
+
+class Tier(NamedTuple):
+    """The codes that reach one level of confidence and no higher one."""
+
+    min_confidence: float
+    codes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Prediction:
+    """`codes` is the answer. `suggestions` is the ranking, best first, and holds every code of the answer."""
+
+    id: str
+    status: Literal["coded", "abstained", "error"]
+    model: str
+    codes: tuple[str, ...] = ()
+    suggestions: tuple[Suggestion, ...] = ()
+    tiers: tuple[Tier, ...] = ()  # only when several levels of confidence were asked for
+    error: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        """One line of a predictions file."""
+        tiers = [{"min_confidence": tier.min_confidence, "codes": list(tier.codes)} for tier in self.tiers]
+        return {
+            "id": self.id,
+            "status": self.status,
+            "model": self.model,
+            "codes": list(self.codes),
+            "suggestions": [suggestion.to_dict() for suggestion in self.suggestions],
+        } | {name: value for name, value in {"tiers": tiers, "error": self.error}.items() if value}

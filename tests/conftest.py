@@ -1,0 +1,34 @@
+import hypothesis
+import pytest
+from helpers import QUICK, TREE, notes
+
+import hicu
+from hicu.cli import main
+
+hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def trained():
+    """One small coder of each kind, trained when first asked for."""
+    coders = {}
+
+    def get(model):
+        if model not in coders:
+            coders[model] = hicu.train(notes(200), TREE, dev=notes(60, seed=1), model=model, settings=QUICK)
+        return coders[model]
+
+    return get
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command in this process: (exit status, standard output, standard error)."""
+
+    def command(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return (stopped.value.code, *capsys.readouterr())
+
+    return command
