@@ -66,7 +66,7 @@ def tac(downloads: Path, name: str) -> tuple[Imported, Nodes]:
 
 def bc5cdr(downloads: Path, name: str) -> tuple[Imported, Nodes]:
     medic = [(row[1], row[4], row[0], row[7]) for row in cells(downloads / "bc5cdr/CTD_diseases.tsv.gz")]
-    return read_pubtator(downloads / "bc5cdr"), medic
+    return read_pubtator(downloads / "bc5cdr", abbreviations=name != "bc5cdr"), medic
 
 
 CORPORA = {
@@ -77,6 +77,7 @@ CORPORA = {
     "tac": tac,
     "tac-soc": tac,
     "bc5cdr": bc5cdr,
+    "bc5cdr-abstracts": bc5cdr,
 }
 
 

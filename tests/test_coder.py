@@ -50,7 +50,8 @@ def test_a_seed_repeats_a_run_whatever_the_order_of_the_hierarchys_rows(trained,
 
 @every_model
 def test_every_model_backs_off_where_it_cannot_tell_siblings_apart(model):
-    coder = hicu.train(confusable_phrases(400), TREE, dev=confusable_phrases(400, seed=1), model=model, settings=QUICK)
+    tree = hicu.Hierarchy.from_parents(PARENTS, TITLES | dict.fromkeys(["L1", "L2"], "Wheezy chest"))
+    coder = hicu.train(confusable_phrases(400), tree, dev=confusable_phrases(400, seed=1), model=model, settings=QUICK)
     unsure, sure = coder.suggest(["wheezy chest today", "angina today"], min_confidence=0.9)
     assert (unsure.codes, unsure.suggestions[0].backed_off) == (("L",), True)
     assert (sure.codes, sure.suggestions[0].backed_off) == (("H2",), False)

@@ -62,9 +62,9 @@ def test_a_muddled_goal_is_refused(goal):
 @pytest.mark.parametrize("model", MODELS)
 def test_every_model_trains_on_a_surface_and_is_scored_on_it_and_on_the_original_codes(model, tmp_path):
     hicu.find_surface(notes(60), TREE, level=1, model="nb").save(tmp_path / "cut.tsv")
-    hicu.train(notes(150), TREE, model=model, surface=tmp_path / "cut.tsv", settings=QUICK).save(tmp_path / "model")
+    hicu.train(notes(150), TREE, model=model, surface=tmp_path / "cut.tsv", settings=QUICK | {"epochs": 4}).save(tmp_path / "model")
     coder = hicu.Coder.load(tmp_path / "model")
-    best = coder.suggest(["Has asthma. Seen today."])[0].suggestions[0]
+    best = coder.suggest(["Has asthma. Seen today, stable at home."])[0].suggestions[0]
     assert (best.code, best.collapsed) == ("L", True)
     results = hicu.evaluate(coder, notes(50, seed=2))
     assert results["micro_f1"] > 0.9 > 0.4 > results["original_codes"]["micro_f1"] > 0

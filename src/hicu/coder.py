@@ -155,7 +155,7 @@ def _predict(parts: Parts, notes: list[Note], top: int, levels: list[float]) -> 
     readable = [at for at, note in enumerate(notes) if has_words(note.text)]
     if not readable:
         return predictions
-    scores, evidence = parts.scorer.read([notes[at].text for at in readable])
+    scores, evidence, remembered = parts.scorer.read([notes[at].text for at in readable])
     by_level = parts.rule.confident_answers(scores, parts.tree, levels) if levels else [parts.rule.answers(scores)]
     for row, at in enumerate(readable):
         answers = [answer[row] for answer in by_level]
@@ -165,6 +165,9 @@ def _predict(parts: Parts, notes: list[Note], top: int, levels: list[float]) -> 
             choices.setdefault(parts.code(choice), choice)
         spans = evidence(row, [choice.label for choice in choices.values()])
         shown = {code: _suggestion(parts, choices[code], own) for code, own in zip(choices, spans, strict=True)}
+        for code, choice in choices.items():
+            if (row, choice.label) in remembered and choice.ancestor is None:
+                shown[code] = replace(shown[code], picked_by="memory")
         if parts.picker and not levels:  # a picked code has no probability of its own, so it meets no confidence
             for node, code in parts.picker.pick(notes[at].text, map(parts.code, answers[0])).items():
                 picked = _described(parts.hierarchy, code, parts.hierarchy.path(code), shown[node].score)

@@ -29,6 +29,12 @@ def from_rows(rows: Sequence[Mapping[int, float]], width: int) -> Matrix:
     return matrix
 
 
+def from_keys(keys: np.ndarray, scores: np.ndarray, shape: tuple[int, int]) -> Matrix:
+    """A matrix from rising keys, each row x width + column."""
+    starts = np.searchsorted(keys, np.arange(shape[0] + 1) * shape[1])
+    return Matrix((np.maximum(scores, SMALLEST_SCORE).astype(np.float32), keys % shape[1], starts), shape=shape)
+
+
 def indicator(rows: Iterable[Iterable[str]], columns: Sequence[str]) -> Matrix:
     """1 where a row has a column's code. Codes that are not columns are passed over."""
     number = {code: at for at, code in enumerate(columns)}
@@ -79,6 +85,27 @@ def ranked(matrix: Matrix, row: int, top: int | None = None) -> np.ndarray:
         contenders = np.flatnonzero(scores >= np.partition(scores, -top)[-top])
         return start + contenders[np.argsort(-scores[contenders], kind="stable")[:top]]
     return start + np.argsort(-scores, kind="stable")[:top]
+
+
+def ranks_within(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Each score's place in its group, from 0 for the best. Ties go to the earlier."""
+    order = np.lexsort((-scores, groups))
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+def group_max(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    """The largest value in each group, and at least 0."""
+    most = np.zeros(size, values.dtype)
+    np.maximum.at(most, groups, values)
+    return most
+
+
+def runs(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every number of the ranges with these starts and lengths, after the range that each belongs to."""
+    owner = np.repeat(np.arange(len(starts)), lengths)
+    return owner, np.arange(len(owner)) + (starts - np.cumsum(lengths) + lengths)[owner]
 
 
 def best(matrix: Matrix, top: int) -> Matrix:

@@ -18,7 +18,7 @@ class Suggestion:
     backed_off: bool = False  # an ancestor, given because nothing beneath it was sure enough
     evidence: tuple[Span, ...] = ()
     collapsed: bool = False  # a node of the model's surface that stands for the codes beneath it
-    picked_by: str = ""  # "classifier" or "dictionary" for a code picked beneath a collapsed node
+    picked_by: str = ""  # "classifier" or "dictionary" beneath a collapsed node; "memory" for a phrase always so coded
     groups: dict[str, dict[str, str]] = field(default_factory=dict)  # in MedDRA, the PT and the primary SOC
 
     def to_dict(self) -> dict[str, Any]:

@@ -28,6 +28,18 @@ class Settings(BaseModel):
     single_label: bool | None = None
     beneath: Literal["none", "classifier", "dictionary"] = "none"
 
+    # The terminology, in the terms model and the stack
+    synonyms: str = ""
+    negation: bool = True
+    family_history: bool = True
+
+    # The stack
+    linear: bool | None = None
+    neighbours: bool | None = None
+    network: bool | None = None
+    embeddings: str = ""
+    download: bool = False
+
     # The linear learners
     svc_cost: Annotated[float, Field(gt=0)] = 1.0
     nb_smoothing: Annotated[float, Field(gt=0)] = 0.01
@@ -68,6 +80,7 @@ def parse_settings(values: Mapping[str, Any], source: str = "Settings") -> Setti
             near = difflib.get_close_matches(key, Settings.model_fields, 1)
             remedy = f'Did you mean "{near[0]}"?' if near else f"The keys are {', '.join(Settings.model_fields)}."
             raise HicuError(f'{source}: there is no setting "{key}". {remedy}')
+        value = str(value) if isinstance(value, Path) else value
         cleaned[key] = None if value == "auto" and field.default is None else value
     try:
         return Settings(**cleaned)

@@ -67,6 +67,11 @@ class Row:
             return ""
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
+    def texts(self, column: str) -> list[str]:
+        """A list, or a string joined by `|`."""
+        value = self.value(column)
+        return list(filter(None, (str(item).strip() for item in (value if isinstance(value, list) else self.text(column).split("|")))))
+
     def code(self, column: str) -> str:
         return self._as_code(column, self.value(column))
 

@@ -23,7 +23,7 @@ from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.surface_file import read_surface
 from hicu.hierarchy.tree import Hierarchy
 from hicu.scorers import DEFAULT_MODEL, scorer_class
-from hicu.scorers.base import Run, Task
+from hicu.scorers.base import Run, Scorer, Task
 from hicu.scorers.local import LeafPicker
 from hicu.settings import Settings, parse_settings
 from hicu.text.tokens import can_stem, has_words
@@ -38,7 +38,7 @@ def train(
     hierarchy: Hierarchy,
     *,
     dev: Corpus | None = None,
-    model: str = DEFAULT_MODEL,
+    model: str | None = None,
     surface: Surface | str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
@@ -46,12 +46,17 @@ def train(
 ) -> Coder:
     """Train a model.
 
+    The default model is the stack, or with no corpus, `terms`.
+
     Stopping, the threshold and calibration come from `dev`, or from a part of the corpus that is held out. `surface`
     is a cut through the hierarchy, or its file. `progress` receives a line of text now and then.
     """
+    model = model or (DEFAULT_MODEL if corpus is not None else "terms")
     kind, chosen, run = scorer_class(model), parse_settings(settings or {}), start_run(seed, progress)
     if corpus is None:
-        raise HicuError(f'The model "{model}" learns from coded text. Give a corpus.')
+        if dev is not None or surface is not None:
+            raise HicuError("A dev set or a surface goes with a corpus. Give the coded text as the corpus.")
+        return _without_corpus(model, hierarchy, chosen, run)
     corpus, dev, hierarchy, chosen = prepare(corpus, dev, hierarchy, chosen)
     counts = dict(sorted(corpus.code_counts().items()))
     cut = surface if isinstance(surface, Surface | None) else read_surface(Path(surface), hierarchy)
@@ -69,18 +74,35 @@ def train(
     facts = {
         "training texts": len(corpus),
         "dev texts": len(held_out),
+        "scores": "probabilities, calibrated on dev",
+        "dev micro-F1": round(pair_f1(gold, answers), 4),
+    } | _facts(scorer, rule, run)
+    run.say(f"Dev micro-F1 {facts['dev micro-F1']:.3f}, answering with {facts['answer']}")
+    picker = LeafPicker.fit(corpus, cut, hierarchy, chosen, run) if cut and chosen.beneath != "none" else None
+    card = Card(_model_id(model, run, chosen, corpus, rule, hierarchy), model, seed, chosen.model_dump(), facts)
+    return Coder(Parts(card, hierarchy, scorer, rule, counts, cut, picker))
+
+
+def _without_corpus(model: str, hierarchy: Hierarchy, settings: Settings, run: Run) -> Coder:
+    kind, nothing = scorer_class(model), Corpus([])
+    if kind.untrained_threshold is None:
+        raise HicuError(f'The model "{model}" learns from coded text. Give a corpus, or choose the model "terms".')
+    scorer = kind.fit(Task(nothing, nothing, [], hierarchy, settings), run)
+    rule = Rule(bool(settings.single_label), kind.untrained_threshold)
+    run.say("With no corpus, the model matches the terminology alone. Its scores are not calibrated probabilities.")
+    facts = _facts(scorer, rule, run) | {"training texts": 0, "scores": "not calibrated: they only rank the codes"}
+    name = _model_id(model, run, settings, nothing, rule, hierarchy)
+    return Coder(Parts(Card(name, model, run.seed, settings.model_dump(), facts), hierarchy, scorer, rule, {}))
+
+
+def _facts(scorer: Scorer, rule: Rule, run: Run) -> dict[str, Any]:
+    return {
         "labels": len(scorer.labels),
         "labels digest": labels_digest(scorer.labels),
         "answer": "the best code" if rule.single_label else f"codes scored {rule.stated_threshold:.3f} or more",
-        "scores": "probabilities, calibrated on dev",
-        "dev micro-F1": round(pair_f1(gold, answers), 4),
         **run.facts,
         "versions": ", ".join(f"{name} {version(name)}" for name in ("hicu", "PyStemmer")),
     }
-    run.say(f"Dev micro-F1 {facts['dev micro-F1']:.3f}, answering with {facts['answer']}")
-    picker = LeafPicker.fit(corpus, cut, hierarchy, chosen, run) if cut and chosen.beneath != "none" else None
-    card = Card(_model_id(model, seed, chosen, corpus, rule, scorer.labels), model, seed, chosen.model_dump(), facts)
-    return Coder(Parts(card, hierarchy, scorer, rule, counts, cut, picker))
 
 
 def start_run(seed: int, progress: Callable[[str], None] | None) -> Run:
@@ -129,8 +151,9 @@ def make_task(
     return Task(rest, held, labels, hierarchy, settings, surface, may_refit=True)
 
 
-def _model_id(model: str, seed: int, settings: Settings, corpus: Corpus, rule: Rule, labels: list[str]) -> str:
-    digest = hashlib.sha256(json.dumps([model, seed, settings.model_dump(), asdict(rule), labels]).encode())
+def _model_id(model: str, run: Run, settings: Settings, corpus: Corpus, rule: Rule, hierarchy: Hierarchy) -> str:
+    digest = hashlib.sha256(json.dumps([model, run.seed, run.facts, settings.model_dump(), asdict(rule)]).encode())
+    digest.update(json.dumps([hierarchy[code] for code in sorted(hierarchy)]).encode())
     for document in corpus:
         digest.update(json.dumps([document.text, document.codes]).encode())
     return digest.hexdigest()[:12]

@@ -34,6 +34,12 @@ def test_pubtator_gives_mentions_or_documents_and_says_what_it_left_out(tmp_path
     assert [whole.text[start:end] for _, start, end in whole.spans[:2]] == ["asthma", "Renal and liver failure"]
 
 
+def test_pubtator_can_write_out_the_abbreviations_that_an_abstract_defines(tmp_path, run):
+    (tmp_path / "a.txt").write_text("1|t|Atrial fibrillation (AF).\n1|a|New AF.\n1\t26\t32\tNew AF\tDisease\tD001281\n")
+    run("import", "pubtator", tmp_path / "a.txt", "--out", tmp_path, "--expand-abbreviations")
+    assert hicu.read_corpus(tmp_path / "corpus.jsonl").texts == ["New Atrial fibrillation"]
+
+
 def test_tac_gives_phrases_and_the_terms_in_use(tmp_path, run):
     (tmp_path / "gold_xml").mkdir()
     (tmp_path / "gold_xml/DRUG.xml").write_text(

@@ -75,5 +75,5 @@ def test_the_promise_holds_on_new_data_backing_off_answers_more_and_a_sole_root_
     given = [{tree.codes[c.ancestor or tree.leaf[c.label]]: bool(c.ancestor) for c in answer} for answer in answers]
     results = at_confidence(gold, given, hierarchy)
     assert results["precision"] >= 0.9
-    assert 1 > results["answered"] > results["answered_without_back_off"] + 0.2
+    assert 1 > results["answered"] > 1.5 * results["answered_without_back_off"]
     assert not any("root" in answer for answer in given)

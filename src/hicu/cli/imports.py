@@ -48,11 +48,14 @@ def pubtator(
     types: Annotated[
         list[str] | None, Option("--type", help="A type of mention to keep. May be repeated.  [default: Disease]")
     ] = None,
+    abbreviations: Annotated[
+        bool, Option("--expand-abbreviations", help="In a mention, write out those that its abstract defines.")
+    ] = False,
 ) -> None:
     """Abstracts with coded mentions, such as BC5CDR."""
     from hicu.datasets.pubtator import read_pubtator
 
-    _write(read_pubtator(source, documents=unit == "documents", types=tuple(types or ["Disease"])), out)
+    _write(read_pubtator(source, documents=unit == "documents", abbreviations=abbreviations, types=tuple(types or ["Disease"])), out)
 
 
 def _write(imported: "Imported", out: Path) -> None:

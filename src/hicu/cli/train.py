@@ -19,7 +19,7 @@ def train(
     hierarchy: options.Hierarchies,
     out: Annotated[Path, Option(metavar="MODEL", help="The model folder to write.")],
     dev: Annotated[Path | None, Option(help="Coded text to tune on. Without it, a part is held out.")] = None,
-    model: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(MODELS)}.")] = DEFAULT_MODEL,
+    model: Annotated[str | None, Option(metavar="NAME", help=f"One of {', '.join(MODELS)}.  [default: {DEFAULT_MODEL}, or terms with no corpus]")] = None,
     surface: Annotated[Path | None, Option(help="Learn the nodes of this surface, from `hicu collapse`.")] = None,
     config: options.Config = None,
     sets: options.Sets = None,
@@ -31,7 +31,7 @@ def train(
     date_column: options.DateColumn = None,
     encoding: options.Encoding = None,
 ) -> None:
-    """Train a model on coded text."""
+    """Train a model on coded text, or make one from the terminology alone."""
     from hicu.model_folder import check_target
 
     started, settings = time.monotonic(), options.given_settings(config, sets)

@@ -10,6 +10,7 @@ from hicu.corpus.documents import CodedSpan, Corpus, Document
 from hicu.datasets.files import Imported
 from hicu.errors import HicuError, counted, some
 from hicu.tables import open_text, reading
+from hicu.text.abbreviations import definitions, expanded
 
 logger = logging.getLogger(__name__)
 
@@ -27,8 +28,11 @@ class _Article:
         return " ".join(self.passages[part] for part in "ta" if part in self.passages)
 
 
-def read_pubtator(source: Path, *, documents: bool = False, types: tuple[str, ...] = ("Disease",)) -> Imported:
-    """A row for each mention, or for each whole document. Files are split by the train, dev or test in their names."""
+def read_pubtator(source: Path, *, documents: bool = False, abbreviations: bool = False, types: tuple[str, ...] = ("Disease",)) -> Imported:
+    """A row for each mention, or for each whole document. Files are split by the train, dev or test in their names.
+
+    With `abbreviations`, a mention has those that its abstract defines written out.
+    """
     files = [source]
     if source.is_dir():
         files = sorted(f for f in source.iterdir() if re.search(r"\.(txt|pubtator)(\.gz)?$", f.name.lower()))
@@ -38,7 +42,7 @@ def read_pubtator(source: Path, *, documents: bool = False, types: tuple[str, ..
     splits = defaultdict(list)
     for file in files:
         for name, article in _articles(file, {kind.casefold() for kind in types}).items():
-            splits[_split(file) or "corpus"] += [_whole(name, article)] if documents else _mentions(name, article)
+            splits[_split(file) or "corpus"] += [_whole(name, article)] if documents else _mentions(name, article, abbreviations)
     return Imported({split: Corpus(rows) for split, rows in splits.items()})
 
 
@@ -51,10 +55,11 @@ def _whole(name: str, article: _Article) -> Document:
     return Document(name, article.text, tuple(span.code for span in spans), spans=spans)
 
 
-def _mentions(name: str, article: _Article) -> list[Document]:
+def _mentions(name: str, article: _Article, abbreviations: bool) -> list[Document]:
     """The article stands as the patient, so that its mentions stay on one side of any split."""
+    defined = definitions(article.text) if abbreviations else {}
     return [
-        Document(f"{name}-{start}-{end}", text, tuple(codes), patient=name)
+        Document(f"{name}-{start}-{end}", expanded(text, defined), tuple(codes), patient=name)
         for (start, end), (text, codes) in article.mentions.items()
     ]
 

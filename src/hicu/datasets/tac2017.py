@@ -16,8 +16,8 @@ def read_tac2017(source: Path) -> Imported:
     """`gold_xml` is the test set, and every tenth drug of `train_xml` the dev set."""
     files = {PurePosixPath(name): text for name, text in read_download(source, (".xml",)).items()}
     training = [name for name in files if name.parent.name == "train_xml"]
-    split_of = {name: "dev" if at % 10 == 1 else "train" for at, name in enumerate(training)}
-    split_of |= {name: "test" for name in files if name.parent.name == "gold_xml"}
+    split_of = {name: "test" for name in files if name.parent.name == "gold_xml"}
+    split_of |= {name: "dev" if at % 10 == 1 else "train" for at, name in enumerate(training)}
     splits: dict[str, list[Document]] = {}
     titles: dict[str, str] = {}
     uncoded = 0

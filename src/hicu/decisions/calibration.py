@@ -12,7 +12,7 @@ def log_odds(scores: np.ndarray) -> np.ndarray:
 
 
 def fit_logistic(
-    features: np.ndarray, right: np.ndarray, penalty: np.ndarray, least: float | None = None
+    features: np.ndarray, right: np.ndarray, penalty: np.ndarray, least: float | None = None, offset: np.ndarray | float = 0.0
 ) -> np.ndarray:
     """Weights, then an intercept, under the quadratic `penalty` on the weights, each weight at least `least`.
 
@@ -24,7 +24,7 @@ def fit_logistic(
     centred = features - centre
 
     def cost(both: np.ndarray) -> tuple[float, np.ndarray]:
-        weights, margins = both[:-1], centred @ both[:-1] + both[-1]
+        weights, margins = both[:-1], offset + centred @ both[:-1] + both[-1]
         errors = expit(margins) - targets
         loss = (np.logaddexp(0, margins) - targets * margins).sum() + weights @ penalty @ weights / 2
         return loss, np.append(errors @ centred + penalty @ weights, errors.sum())

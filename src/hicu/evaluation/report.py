@@ -66,13 +66,17 @@ def report(
     counts, ranks = Counts.of(truth, indicator(answers, columns)), Ranks(truth, scores)
     outside = counts.due[len(labels) :]
     aucs = np.append(code_aucs(known, scores), np.where(outside > 0, 0.5, np.nan))
+    # A model that can give any of 98,000 codes is judged on those in play, as one with a fixed list of labels is.
+    trained = np.array([training_counts is None or code in training_counts for code in columns], bool)
+    in_play = np.flatnonzero(trained | (counts.due + counts.given > 0))
+    listed = in_play[in_play < len(labels)]
     results: dict[str, Any] = {
         "micro_f1": counts.micro_f1,
         "micro_precision": counts.precision,
         "micro_recall": counts.recall,
         "macro_f1": counts.macro_f1,
-        "macro_f1_caml": counts.macro_f1_caml,
-        "micro_auc": micro_auc(known, scores),
+        "macro_f1_caml": counts.among(in_play).macro_f1_caml,
+        "micro_auc": micro_auc(known[:, listed], scores[:, listed]),
         "macro_auc": defined_mean(aucs[: len(labels)]),
         "macro_auc_all": defined_mean(aucs),
         "map": ranks.mean_average_precision(),

@@ -42,13 +42,11 @@ def _node(row: Row) -> Node:
     flag = row.text("assignable").strip().casefold()
     if flag and flag not in _YES | _NO:
         raise row.error("assignable", f"{quoted(flag)} is neither true nor false. Write one of those.")
-    listed = row.value("synonyms")
-    synonyms = map(str, listed) if isinstance(listed, list) else row.text("synonyms").split("|")
     return Node(
         code,
         row.text("title").strip(),
         tuple(row.codes("parent")),
-        tuple(filter(None, map(str.strip, synonyms))),
+        tuple(row.texts("synonyms")),
         flag in _YES if flag else not replaced_by,
         replaced_by,
     )

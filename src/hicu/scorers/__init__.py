@@ -8,8 +8,10 @@ from hicu.errors import HicuError
 if TYPE_CHECKING:
     from hicu.scorers.base import Scorer
 
-DEFAULT_MODEL = "hicu"
+DEFAULT_MODEL = "stack"
 MODELS = {
+    "stack": ("stack.scorer", "StackScorer"),
+    "terms": ("terms.scorer", "TermsScorer"),
     "hicu": ("network.scorer", "HicuScorer"),
     "svc": ("linear.scorer", "SvcScorer"),
     "nb": ("linear.scorer", "NaiveBayesScorer"),

@@ -1,7 +1,7 @@
 """What every model family offers. No caller asks which one it holds."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +34,11 @@ class Task:
     def tree(self) -> LabelTree:
         return LabelTree(self.hierarchy, self.labels)
 
+    @property
+    def everything(self) -> Corpus:
+        """All that a final fit may learn from."""
+        return Corpus([*self.train, *self.dev]) if self.may_refit else self.train
+
     def truth(self, corpus: Corpus) -> Matrix:
         return indicator((document.codes for document in corpus), self.labels)
 
@@ -52,12 +57,14 @@ class Reading(NamedTuple):
 
     scores: Matrix
     evidence: Callable[[int, Sequence[int]], list[list[Span]]]
+    remembered: Collection[tuple[int, int]] = ()  # rows and columns of phrases that were always coded that way
 
 
 class Scorer(ABC):
     """Scores texts against `labels`, which name its columns."""
 
     cheap: ClassVar[bool] = False  # worth fitting again on the documents that were held out
+    untrained_threshold: ClassVar[float | None] = None  # set by a scorer that can do without a corpus
     labels: list[str]
 
     @classmethod
@@ -71,7 +78,7 @@ class Scorer(ABC):
         scores = scorer.score(task.dev.texts)
         if cls.cheap and task.may_refit:
             run.say("Fitting again, with the held-out documents")
-            scorer = cls.fit(replace(task, train=Corpus([*task.train, *task.dev])), run)
+            scorer = cls.fit(replace(task, train=task.everything), run)
         return scorer, task.dev, scores
 
     @abstractmethod

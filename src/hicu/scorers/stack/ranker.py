@@ -1,0 +1,66 @@
+"""One gradient-boosted ranker for all codes, so that what it learns carries over to codes with no example."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from hicu.storage import read_json, write_json
+
+import os
+_OPTIONS = {
+    "objective": "binary",
+    "learning_rate": 0.06,
+    "num_leaves": 31,
+    "min_data_in_leaf": 20,
+    "min_sum_hessian_in_leaf": 1.0,
+    "lambda_l2": 10.0,
+    "max_delta_step": 3.0,
+    "feature_fraction": 0.4,
+    "extra_trees": False,
+    "max_bin": 127,
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbosity": -1,
+}
+_TREES = 300
+
+
+def table(columns: Mapping[str, np.ndarray]) -> np.ndarray:
+    """(candidates, features), with the terminology's own score first."""
+    return np.stack([columns[name] for name in sorted(columns, key=lambda name: (name != "score", name))], axis=1, dtype=np.float32)
+
+
+def _start(features: np.ndarray) -> np.ndarray:
+    """The trees correct the terminology's score, so with too few notes to learn from, that is what remains."""
+    return logit(0.005 + 0.5 * features[:, 0].astype(np.float64))
+
+
+class Ranker:
+    def __init__(self, trees: str) -> None:
+        import lightgbm
+
+        self.trees = trees
+        self._booster: Any = lightgbm.Booster(model_str=trees) if trees else None
+
+    @classmethod
+    def fit(cls, features: np.ndarray, right: np.ndarray, seed: int) -> "Ranker":
+        import lightgbm
+
+        if len(features) < 2 * 20:
+            return cls("")
+        data = lightgbm.Dataset(features, right, init_score=_start(features))
+        return cls(lightgbm.train(_OPTIONS | {"seed": seed}, data, _TREES).model_to_string())
+
+    def log_odds(self, features: np.ndarray) -> np.ndarray:
+        learnt = self._booster.predict(features, raw_score=True) if self._booster and len(features) else 0.0
+        return _start(features) + learnt
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "ranker.json", {"trees": self.trees})
+
+    @classmethod
+    def load(cls, folder: Path) -> "Ranker":
+        return cls(**read_json(folder / "ranker.json"))

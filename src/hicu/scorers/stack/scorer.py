@@ -1,0 +1,60 @@
+"""The stack as a scorer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from hicu.corpus.documents import Corpus
+from hicu.hierarchy.tree import Hierarchy
+from hicu.matrices import Matrix
+from hicu.scorers.base import Reading, Run, Scorer, Task
+from hicu.scorers.stack.blend import Blend
+from hicu.scorers.stack.features import Describer, Shape
+from hicu.scorers.stack.fitting import fit_stack
+from hicu.scorers.stack.knowledge import Knowledge
+from hicu.scorers.stack.likeness import Likenesses
+from hicu.scorers.stack.members import Members
+from hicu.scorers.stack.memory import Memory
+from hicu.scorers.stack.ranker import Ranker
+from hicu.scorers.terms.matcher import Matcher
+from hicu.storage import read_json, write_json
+
+
+class StackScorer(Scorer):
+    def __init__(self, members: Members) -> None:
+        self.members, self.labels = members, members.describer.matcher.labels
+
+    @classmethod
+    def fit(cls, task: Task, run: Run) -> Self:
+        return cls.fit_and_hold_out(replace(task, may_refit=False), run)[0]
+
+    @classmethod
+    def fit_and_hold_out(cls, task: Task, run: Run) -> tuple[Self, Corpus, Matrix]:
+        members, held_out, scores = fit_stack(task, run)
+        return cls(members), held_out, scores
+
+    def read(self, texts: Sequence[str]) -> Reading:
+        return self.members.read(texts)
+
+    def save(self, folder: Path) -> None:
+        members = self.members
+        for part in (members.describer.matcher, members.describer.knowledge, members.ranker, members.alike, members.memory, members.blend):
+            if part:
+                part.save(folder)
+        present = {"phrases": bool(members.memory), "network": bool(members.blend)}
+        write_json(folder / "stack.json", present | {"negation": members.negation, "family_history": members.family_history})
+
+    @classmethod
+    def load(cls, folder: Path, hierarchy: Hierarchy) -> Self:
+        stored, matcher = read_json(folder / "stack.json"), Matcher.load(folder, hierarchy)
+        members = Members(
+            Describer(matcher, Shape(matcher, hierarchy), Knowledge.load(folder)),
+            Ranker.load(folder),
+            Likenesses.load(folder, matcher.index, stored["phrases"]),
+            Memory.load(folder, matcher.labels) if stored["phrases"] else None,
+            Blend.load(folder, hierarchy, matcher.labels) if stored["network"] else None,
+            stored["negation"],
+            stored["family_history"],
+        )
+        return cls(members)

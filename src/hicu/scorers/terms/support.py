@@ -1,0 +1,40 @@
+"""How well a text supports each mention, judged without any training."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hicu.matrices import group_max
+from hicu.scorers.terms.matcher import Matcher
+from hicu.scorers.terms.mentions import Mentions
+from hicu.scorers.terms.wording import Trait
+
+_PREFERENCE = {Trait.OTHER: 0.6, Trait.LOOSE: 0.75, Trait.INHERITED: 0.9}
+_SYNONYM = 0.9
+_HEADING = 0.65  # a code that cannot be assigned
+_OUTBID = 0.6  # a mention that is not the best account of any of its words
+NOT_MEANT = 0.1  # a finding that is denied or a relative's: it stays in the ranking, far below any threshold
+
+
+class Support(NamedTuple):
+    score: np.ndarray  # from 0 to 1
+    dominance: np.ndarray  # 1 if no other mention accounts better for its words
+
+
+def support(mentions: Mentions, matcher: Matcher, usable: np.ndarray | float = 1.0) -> Support:
+    """Mentions compete for words. A longer term beats one inside it, and a whole term beats a more specific one that
+    is only partly there. A mention that is not `usable` scores 0 and takes no part."""
+    index, term = matcher.index, mentions.term
+    preference = usable * np.where(matcher.assignable[index.label[term]], 1.0, _HEADING)
+    preference *= np.where(index.has(Trait.TITLE | Trait.LEARNT, term), 1.0, _SYNONYM)
+    for trait, factor in _PREFERENCE.items():
+        preference *= np.where(index.has(trait, term), factor, 1.0)
+    quality = preference * mentions.near**4
+    claim = quality * index.weight[term] * (1 - 1e-5 * matcher.title_length[index.label[term]])  # plainer wins a tie
+    strongest = group_max(mentions.of_token, claim[mentions.of_mention], mentions.of_token.max(initial=0) + 1)
+    held = claim[mentions.of_mention] / np.maximum(strongest[mentions.of_token], 1e-12)
+    dominance = np.bincount(mentions.of_mention, held * mentions.of_share, len(term)) / mentions.near
+    wins = np.bincount(mentions.of_mention, held >= 1, len(term)) > 0
+    telling = 1 - np.exp(-index.weight[term] / 0.35)  # a term of common words alone says little
+    score = quality * telling * dominance**1.5 * np.where(wins, 1, _OUTBID) * (0.7 + 0.3 * mentions.explains)
+    return Support(score, dominance)

@@ -1,0 +1,111 @@
+"""What we know of each language beyond its stemmer. Words are folded: lower case, without accents."""
+
+from dataclasses import dataclass
+
+
+def _listed(words: str, mark: str | None = None) -> frozenset[str]:
+    return frozenset(word.strip() for word in words.split(mark))
+
+
+@dataclass(frozen=True)
+class Language:
+    fillers: frozenset[str] = frozenset()  # words that say nothing about a code
+    denies_next: frozenset[str] = frozenset()
+    denies_previous: frozenset[str] = frozenset()
+    denies_nothing: frozenset[str] = frozenset()  # longer phrases that only look like a cue
+    family: frozenset[str] = frozenset()
+    turns: frozenset[str] = frozenset()  # where the reach of a denial ends
+    patient: frozenset[str] = frozenset()  # where the text returns from a relative to the patient
+    endings: str = ""  # number and gender, as a regular expression; without it, words are stemmed in full
+    # In the titles of a classification, as regular expressions:
+    unspecified: str = "(?!)"  # marks the code to use when the text says no more
+    other: str = "(?!)"  # marks the code for what has no code of its own
+    excluding: str = "(?!)"  # starts a clause about what the code is not
+    either: str = "(?!)"  # joins alternatives: in a classification, "and" means "and/or"
+    of: str = "(?!)"  # parts a title's head from what follows it
+
+
+LANGUAGES = {
+    "english": Language(
+        fillers=_listed("an and are as at be been by due for from in into is it its of on or s that the to was were with"),
+        denies_next=_listed(
+            "no, not, without, denies, denied, deny, denying, never, neither, nor, negative for, absence of, free of,"
+            "ruled out for, rules out, rule out, ruling out, ruled out a, ruled out any, ruled out the",
+            ",",
+        ),
+        denies_previous=_listed(
+            "ruled out, negative, absent, excluded, was denied, were denied, is denied, not seen, not found, none,"
+            "not present, not observed, not detected, not identified, unlikely",
+            ",",
+        ),
+        denies_nothing=_listed(
+            "not only, no change, no changes, no increase, no improvement, without improvement, not improve,"
+            "not improved, not respond, not responding, no response, not ruled out, not be ruled out, not excluded,"
+            "cannot be ruled out, cannot be excluded, not be excluded, cannot rule out, not rule out, gram negative,"
+            "not otherwise, not elsewhere, no doubt, not controlled, not well controlled",
+            ",",
+        ),
+        family=_listed(
+            "family history, fhx, fh, mother, father, parents, sister, sisters, brother, brothers, sibling, siblings,"
+            "aunt, uncle, cousin, grandmother, grandfather, son, daughter, relatives",
+            ",",
+        ),
+        turns=_listed(
+            "but, however, although, though, except, apart from, aside from, yet, whereas, while, which, who, because,"
+            "reports, endorses, admits, complains, presents, presented, positive for, and has, and had, and was,"
+            "and is, he, she, patient, now, due to, secondary to, despite, diagnosed",
+            ",",
+        ),
+        patient=_listed(
+            "patient has, patient had, patient is, patient was, personal history, presents, presented, admitted,"
+            "reports, reported, says, states, noticed, brought, but he, but she",
+            ",",
+        ),
+        unspecified=r"not otherwise specified|\bnos\b|\buncomplicated\b"
+        r"|\b(?:sites?|parts?|type|side|organism) (?:unspecified|not specified)"
+        r"|\bunspecified(?: (?:sites?|parts?|type|side|organism|nature|behaviou?r|cause|severity)\b)?",
+        other=r"not elsewhere classified|\bnec\b|\bother(?: specified)?\b",
+        excluding=r"\b(?:without|except|excluding|not having|other than|with or without)\b|^not\b",
+        endings=r"ies|ae|um|[aeiouy]s?|(?<!s)s",
+        either=r" (?:and/or|and|or) ",
+        of=r" (?:of|in|with|due to) ",
+    ),
+    "spanish": Language(
+        fillers=_listed("al con de del el en es la las lo los o para por que se su sus un una y"),
+        denies_next=_listed(
+            "no, sin, ni, niega, nego, negaba, nunca, tampoco, ausencia de, negativo para, negativa para,"
+            "negativos para, negativas para, descarta, descarto, descartaron, descartan, descartando, descartandose",
+            ",",
+        ),
+        denies_previous=_listed(
+            "negativo, negativa, negativos, negativas, ausente, ausentes, descartado, descartada, descartados", ","
+        ),
+        denies_nothing=_listed(
+            "no solo, no obstante, sin embargo, sin cambios, sin mejoria, no mejora, no se descarta, sin descartar,"
+            "no se puede descartar, gram negativo, gram negativos, sin duda",
+            ",",
+        ),
+        family=_listed(
+            "antecedentes familiares, antecedente familiar, historia familiar, madre, padre, padres, hermano, hermana,"
+            "hermanos, hermanas, tio, abuelo, abuela, primo, hijo, hija",
+            ",",
+        ),
+        turns=_listed(
+            "pero, aunque, salvo, excepto, sino, sin embargo, no obstante, que, porque, debido, acude, consulta,"
+            "ingresa, y presenta, y refiere, paciente, diagnosticado, diagnosticada",
+            ",",
+        ),
+        patient=_listed("paciente presenta, antecedentes personales, acude, consulta, ingresa, refiere", ","),
+        unspecified=r"\b(?:(?:tipo|localizacion|parte|organismo) )?no especificad[oa]s?\b|\bneom\b|\bsai\b",
+        other=r"no clasificad[oa]s? (?:bajo otro concepto|en otra parte)|\botr[oa]s?\b|\bespecificad[oa]s?\b",
+        excluding=r"\b(?:sin|excepto|salvo)\b",
+        endings=r"ies|ae|um|[aeiouy]s?|(?<!s)s",
+        either=r" (?:y/o|y|o) ",
+        of=r" (?:de|del|en|con) ",
+    ),
+}
+
+
+def language_of(name: str) -> Language:
+    """Any other language has no cues, and works without them."""
+    return LANGUAGES.get(name, Language())

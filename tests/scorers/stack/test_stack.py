@@ -1,0 +1,109 @@
+import random
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import FILLER, PARENTS, QUICK, TITLES, TREE, confusable_phrases, notes
+
+import hicu
+from hicu.coder import parts_of
+from hicu.corpus.documents import CodedSpan
+from hicu.scorers.base import Run, Task
+from hicu.scorers.stack.folds import Folds
+from hicu.scorers.stack.plan import Plan
+from hicu.settings import Settings
+
+NO_NETWORK = {"network": False}
+
+
+def test_it_gives_a_code_that_has_no_training_example():
+    titles = {f"c{at}": "".join(random.Random(at).choices("bcdfglmnprstaeiou", k=9)) for at in range(150)}
+    chance = random.Random(0)
+    corpus = hicu.Corpus(
+        hicu.Document(str(at), " ".join(f"Has {titles[c]}. {' '.join(FILLER[:5])}." for c in codes), codes)
+        for at, codes in enumerate(chance.sample(list(titles)[1:], 2) for _ in range(100))
+    )
+    coder = hicu.train(corpus, hicu.Hierarchy.from_parents(dict.fromkeys(titles), titles), settings=NO_NETWORK)
+    assert coder.suggest([f"Has {titles['c0']}. {' '.join(FILLER)}."])[0].codes == ("c0",)
+
+
+def with_spans(number):
+    """Notes that call pneumonia by a name that the terminology lacks."""
+    for document in notes(number):
+        text = document.text.replace("pneumonia", "wet lower bellows")
+        start = text.find("wet")
+        yield replace(document, text=text, spans=(CodedSpan("L2", start, start + 17),) if start >= 0 else ())
+
+
+def test_evidence_spans_become_terms_and_the_evidence_is_the_whole_phrase():
+    coder = hicu.train(hicu.Corpus(with_spans(100)), TREE, settings=NO_NETWORK)
+    text = "Seen today in clinic. Has wet lower bellows. Walks well."
+    best = coder.suggest([text])[0].suggestions[0]
+    assert (best.code, text[slice(*best.evidence[0])]) == ("L2", "wet lower bellows")
+
+
+def test_a_texts_own_labels_and_spans_never_reach_its_features():
+    documents, fold = list(with_spans(60)), np.arange(60) % 3
+    changed = [
+        replace(d, codes=("S",), spans=(CodedSpan("S", 0, d.text.index(".")),)) if fold[at] == 0 else d
+        for at, d in enumerate(documents)
+    ]
+    features = []
+    for corpus in map(hicu.Corpus, (documents, changed)):
+        task = Task(corpus, hicu.Corpus([]), sorted(PARENTS), TREE, Settings())
+        folds = Folds(task, corpus, fold, Plan.choose(task, 0), Run())
+        rows = folds.rows(lambda seen: {})
+        features.append((rows.features[fold[rows.text] == 0], rows.features[fold[rows.text] == 1]))
+    assert features[0][0] == pytest.approx(features[1][0], abs=1e-6)
+    assert features[0][1].shape != features[1][1].shape or not np.allclose(features[0][1], features[1][1], atol=0.3)
+
+
+def test_it_says_what_it_chose_for_notes_and_for_phrases():
+    said = []
+    hicu.train(notes(40), TREE, settings=NO_NETWORK, progress=said.append)
+    hicu.train(confusable_phrases(40), TREE, progress=said.append)
+    for_notes, for_phrases = (line for line in said if "the stack uses" in line)
+    assert ("linear model" in for_notes, "network" in for_notes, "Expect roughly" in for_notes) == (True, False, True)
+    assert "past codings" in for_phrases
+
+
+def test_a_huge_corpus_is_sampled_for_the_members_that_would_not_scale():
+    corpus = hicu.Corpus(hicu.Document(str(at), text, ["S"]) for at, text in enumerate(["some words " * 900] * 200_000))
+    plan = Plan.choose(Task(corpus, hicu.Corpus([]), ["S"], TREE, Settings()), 0)
+    assert plan.sample < 0.05
+    assert "a random 4% of the texts" in plan.announcement()
+
+
+def test_a_phrase_always_coded_one_way_keeps_its_code_and_disagreements_are_reported(caplog, tmp_path):
+    odd = [hicu.Document("odd", "Asthma", ["S"]), hicu.Document("a", "SECRET", ["L1"]), hicu.Document("b", "secret", ["H2"])]
+    plain = [hicu.Document(f"{c}{w}", f"{TITLES[c]} {w}", [c]) for c in PARENTS for w in FILLER]
+    hicu.train(hicu.Corpus(odd + plain), TREE).save(tmp_path)
+    known, new, mixed = (p.suggestions[0] for p in hicu.Coder.load(tmp_path).suggest([" asthma", "astma attack", "secret"]))
+    assert [(s.code, s.picked_by) for s in (known, new)] == [("S", "memory"), ("L1", "")]
+    assert mixed.picked_by == ""
+    assert '1 phrase coded in several ways, first at: Document "a" (L1 or H2)' in caplog.text
+    assert "secret" not in caplog.text.lower()
+
+
+@pytest.mark.parametrize("corpus", [notes(80), confusable_phrases(200)])
+def test_a_hierarchy_with_no_titles_is_learnt_from_the_corpus(corpus):
+    coder = hicu.train(corpus, hicu.Hierarchy.from_parents(PARENTS), settings=QUICK | {"network": True})
+    assert coder.suggest(["Has sepsis. Seen today."])[0].codes == ("S",)
+
+
+def test_an_embedding_model_is_copied_into_the_folder_and_never_downloaded_unasked(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    transformers = pytest.importorskip("transformers")
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *FILLER, *" ".join(TITLES.values()).lower().split()]
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "tiny")
+    transformers.BertTokenizer({word: at for at, word in enumerate(dict.fromkeys(words))}).save_pretrained(tmp_path / "tiny")
+    coder = hicu.train(notes(60), TREE, settings=NO_NETWORK | {"embeddings": tmp_path / "tiny"})
+    coder.save(tmp_path / "model")
+    shutil.rmtree(tmp_path / "tiny")
+    texts = notes(5, seed=2).texts
+    assert hicu.Coder.load(tmp_path / "model").suggest(texts) == coder.suggest(texts)
+    assert "sentence embeddings" in parts_of(coder).card.facts["members"]
+    with pytest.raises(hicu.HicuError, match="download=true"):
+        hicu.train(notes(60), TREE, settings={"embeddings": "made-up/model"})
