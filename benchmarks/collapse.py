@@ -52,7 +52,9 @@ def brute_force() -> None:
 
 
 def scored(corpus: str, folds: int | None = None) -> tuple[hicu.Corpus, hicu.Hierarchy, Objective]:
-    train, _, tree, settings = prepare(hicu.read_corpus(split(corpus, "train")), None, hicu.load_hierarchy(hierarchy(corpus)), Settings())
+    train, _, tree, settings = prepare(
+        hicu.read_corpus(split(corpus, "train")), None, hicu.load_hierarchy(hierarchy(corpus)), Settings()
+    )
     answers = HeldOut(train, tree, "svc", settings, folds, Run()).answers(None, Run())
     return train, tree, Objective(LabelTree(tree, sorted(train.code_counts())), *answers, "f1")
 
@@ -66,7 +68,9 @@ def greedy() -> None:
         started = time.perf_counter()
         report = hicu.find_surface(corpus, tree, search=search, depth_weight=0.1, folds=1).report
         seconds[search] = time.perf_counter() - started
-        values[search], refitted = (report[name] + 0.1 * report["specificity"] for name in ("lifted_score", "refit_score"))
+        values[search], refitted = (
+            report[name] + 0.1 * report["specificity"] for name in ("lifted_score", "refit_score")
+        )
         print(f"{search}: {seconds[search]:.1f} s, objective {values[search]:.4f} lifted, {refitted:.4f} refitted")
     target("lifted objective, exact less greedy", values["exact"] - values["greedy"], least=-1e-9)
     target("time, greedy over exact", seconds["greedy"] / seconds["exact"], least=50)
@@ -85,9 +89,15 @@ def paper() -> None:
         command("collapse", *given, "--out", surface, "--model", "nb", "--folds", 1, *goal)
         for at, model in enumerate(("svc", "nb", "cnn")):
             folder = RUNS / corpus / f"{name}-{model}"
-            command("train", *given, "--dev", split(corpus, "dev"), "--model", model, "--surface", surface, "--out", folder)
+            command(
+                "train", *given, "--dev", split(corpus, "dev"), "--model", model, "--surface", surface, "--out", folder
+            )
             results = evaluate(folder, split(corpus, "test"))
-            target(f"{name}, {results['labels']} classes, {model}", results["micro_f1"], least=published[at] if published else 0)
+            target(
+                f"{name}, {results['labels']} classes, {model}",
+                results["micro_f1"],
+                least=published[at] if published else 0,
+            )
 
 
 def searched() -> None:
@@ -96,7 +106,9 @@ def searched() -> None:
         train, tree, objective = scored(corpus)
         labels, search = objective.tree, ExactSearch(objective)
         truth = indicator((document.codes for document in train), labels.labels)
-        fixed = {f"level-{depth}": labels.level(depth) for depth in (3, 4)} | {"min-count-20": min_count_cut(labels, truth, 20)}
+        fixed = {f"level-{depth}": labels.level(depth) for depth in (3, 4)} | {
+            "min-count-20": min_count_cut(labels, truth, 20)
+        }
         for name, cut in fixed.items():
             low, high = 0.0, 100.0
             for _ in range(30):
@@ -108,7 +120,9 @@ def searched() -> None:
                 file = RUNS / corpus / f"{kind}.tsv"
                 write_surface(labels.surface(own), file, tree, train.code_counts())
                 results = train_and_test(corpus, kind, "--model", "svc", "--surface", file)
-                print(f"  specificity {objective.totals(own)[DEPTH]:.3f}, {results['surface']}, {results['original_codes']}")
+                print(
+                    f"  specificity {objective.totals(own)[DEPTH]:.3f}, {results['surface']}, {results['original_codes']}"
+                )
                 scores.append(results["micro_f1"])
             target(f"{corpus}, F1 gained over {name}", scores[1] - scores[0], least=0)
 
@@ -117,7 +131,9 @@ def confidence() -> None:
     """On the models that benchmarks/stack.py leaves, or else on new ones."""
     for corpus, model in itertools.product(("bc5cdr", "medline-disease"), ("stack", "svc")):
         kept = RUNS / corpus / f"{model}.json"
-        results = json.loads(kept.read_text("utf-8")) if kept.exists() else train_and_test(corpus, model, "--model", model)
+        results = (
+            json.loads(kept.read_text("utf-8")) if kept.exists() else train_and_test(corpus, model, "--model", model)
+        )
         (row,) = (row for row in results["by_confidence"] if row["min_confidence"] == 0.9)
         print(f"{corpus}, {model}: calibration error {results['calibration_error']:.3f}, {row}")
         target("answers right", row["precision"], least=0.88)
@@ -141,7 +157,11 @@ def medline() -> None:
         goal(search)
         points = len(search.frontier)
         seconds = time.perf_counter() - started
-        target(f"search for {name} with {points} frontier points ({seconds:.1f} s) over one fit ({fit:.0f} s)", seconds / fit, most=0.1)
+        target(
+            f"search for {name} with {points} frontier points ({seconds:.1f} s) over one fit ({fit:.0f} s)",
+            seconds / fit,
+            most=0.1,
+        )
 
 
 if __name__ == "__main__":

@@ -92,7 +92,9 @@ def test_an_unknown_gold_code_lowers_recall_and_is_named(trained, caplog):
 
 def test_a_cheap_model_refits_on_what_was_held_out():
     corpus = hicu.Corpus(hicu.Document(d.id, f"{d.text} word{at}", d.codes) for at, d in enumerate(notes(30)))
-    assert {f"word{at}" for at in range(30)} <= set(parts_of(hicu.train(corpus, TREE, model="nb")).scorer.features.names)
+    assert {f"word{at}" for at in range(30)} <= set(
+        parts_of(hicu.train(corpus, TREE, model="nb")).scorer.features.names
+    )
 
 
 @pytest.mark.parametrize(("several", "single"), [(5, True), (6, False)])

@@ -42,7 +42,9 @@ def test_a_later_format_asks_for_an_upgrade(trained, tmp_path):
         hicu.Coder.load(tmp_path)
 
 
-@pytest.mark.parametrize(("fault", "seen"), [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(28, "Disk full"), hicu.HicuError)])
+@pytest.mark.parametrize(
+    ("fault", "seen"), [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(28, "Disk full"), hicu.HicuError)]
+)
 def test_a_failed_save_leaves_the_old_model_and_no_litter(trained, tmp_path, monkeypatch, fault, seen):
     def fail(folder):
         raise fault

@@ -33,7 +33,9 @@ def test_every_search_collapses_just_the_codes_that_cannot_be_told_apart(goal):
     assert codes(found) == COLLAPSED
     assert [branch["code"] for branch in found.report["collapsed"]] == ["L"]
     assert found.report["goal_met"]
-    assert found.report["refit_score"] == found.report["lifted_score"] == 1 > found.report["frontier"][-1]["lifted_score"]
+    assert (
+        found.report["refit_score"] == found.report["lifted_score"] == 1 > found.report["frontier"][-1]["lifted_score"]
+    )
 
 
 def test_a_goal_that_cannot_be_met_says_so_and_gives_the_nearest(caplog):
@@ -52,7 +54,14 @@ def test_a_callers_term_changes_the_objective():
 
 
 @pytest.mark.parametrize(
-    "goal", [{"level": 1, "min_score": 0.5}, {"min_score": 80}, {"level": 0}, {"depth_weight": float("nan")}, {"search": "greedy", "level": 1}]
+    "goal",
+    [
+        {"level": 1, "min_score": 0.5},
+        {"min_score": 80},
+        {"level": 0},
+        {"depth_weight": float("nan")},
+        {"search": "greedy", "level": 1},
+    ],
 )
 def test_a_muddled_goal_is_refused(goal):
     with pytest.raises(hicu.HicuError):
@@ -62,7 +71,9 @@ def test_a_muddled_goal_is_refused(goal):
 @pytest.mark.parametrize("model", MODELS)
 def test_every_model_trains_on_a_surface_and_is_scored_on_it_and_on_the_original_codes(model, tmp_path):
     hicu.find_surface(notes(60), TREE, level=1, model="nb").save(tmp_path / "cut.tsv")
-    hicu.train(notes(150), TREE, model=model, surface=tmp_path / "cut.tsv", settings=QUICK | {"epochs": 4}).save(tmp_path / "model")
+    hicu.train(notes(150), TREE, model=model, surface=tmp_path / "cut.tsv", settings=QUICK | {"epochs": 4}).save(
+        tmp_path / "model"
+    )
     coder = hicu.Coder.load(tmp_path / "model")
     best = coder.suggest(["Has asthma. Seen today, stable at home."])[0].suggestions[0]
     assert (best.code, best.collapsed) == ("L", True)
@@ -72,7 +83,9 @@ def test_every_model_trains_on_a_surface_and_is_scored_on_it_and_on_the_original
 
 
 def test_the_curriculum_ends_on_the_surface():
-    coder = hicu.train(CORPUS, TREE, model="hicu", surface=hicu.Surface(map(Entry, ["H1", "H2", "L", "S"])), settings=QUICK)
+    coder = hicu.train(
+        CORPUS, TREE, model="hicu", surface=hicu.Surface(map(Entry, ["H1", "H2", "L", "S"])), settings=QUICK
+    )
     assert parts_of(coder).card.facts["codes at each level"] == [3, 4]
 
 
@@ -84,7 +97,13 @@ def test_a_code_picked_beneath_a_collapsed_node_is_marked_and_scored_apart(metho
     assert (prediction.codes, prediction.suggestions[0].picked_by) == (("H1.1",), method)
     assert coder.suggest(["systolic failure"], min_confidence=0.5)[0].codes == ("H",)
     results = hicu.evaluate(coder, TEST)
-    assert results["micro_f1"] == 1 > results["with_picked_codes"]["micro_f1"] > 0.75 > results["original_codes"]["micro_f1"]
+    assert (
+        results["micro_f1"]
+        == 1
+        > results["with_picked_codes"]["micro_f1"]
+        > 0.75
+        > results["original_codes"]["micro_f1"]
+    )
 
 
 def test_a_dictionary_that_knows_no_wording_leaves_the_collapsed_node():

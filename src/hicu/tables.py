@@ -70,7 +70,12 @@ class Row:
     def texts(self, column: str) -> list[str]:
         """A list, or a string joined by `|`."""
         value = self.value(column)
-        return list(filter(None, (str(item).strip() for item in (value if isinstance(value, list) else self.text(column).split("|")))))
+        return list(
+            filter(
+                None,
+                (str(item).strip() for item in (value if isinstance(value, list) else self.text(column).split("|"))),
+            )
+        )
 
     def code(self, column: str) -> str:
         return self._as_code(column, self.value(column))

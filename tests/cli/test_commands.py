@@ -36,7 +36,15 @@ def test_train_predict_and_evaluate(here, run):
     status, output, said = run("predict", "model", "test.jsonl")
     assert (status, [line["id"] for line in lines(output)]) == (0, [f"n2-{at}" for at in range(17)])
     assert list(lines(output)[0]) == ["id", "status", "model", "codes", "suggestions"]
-    assert list(lines(output)[0]["suggestions"][0]) == ["code", "title", "path", "score", "assignable", "backed_off", "evidence"]
+    assert list(lines(output)[0]["suggestions"][0]) == [
+        "code",
+        "title",
+        "path",
+        "score",
+        "assignable",
+        "backed_off",
+        "evidence",
+    ]
     assert "17 notes: 17 coded" in said
     assert json.loads(run("evaluate", "model", "test.jsonl", "--json")[1])["micro_f1"] > 0.9
     assert "Macro-F1, as in CAML" in run("evaluate", "model", "test.jsonl")[1]
@@ -54,7 +62,12 @@ def test_a_predictions_file_of_any_format_scores_as_its_model_does(here, run, ki
 
 
 def test_one_bad_note_gets_an_error_line_and_the_run_goes_on(here, run):
-    rows = ['{"id": "a", "text": "Has asthma."}', '{"id": "b", "text": "SECRET', '{"id": "c", "text": ["SECRET"]}', '{"id": "d", "text": ""}']
+    rows = [
+        '{"id": "a", "text": "Has asthma."}',
+        '{"id": "b", "text": "SECRET',
+        '{"id": "c", "text": ["SECRET"]}',
+        '{"id": "d", "text": ""}',
+    ]
     (here / "notes.jsonl").write_text("\n".join(rows))
     status, output, said = run("predict", "model", "notes.jsonl")
     assert (status, [line["status"] for line in lines(output)]) == (0, ["coded", "error", "error", "abstained"])
@@ -138,7 +151,9 @@ def test_inspect_counts_what_is_there(here, run):
 
 def test_collapse_prints_the_frontier_and_writes_a_surface_that_trains(here, run):
     write_corpus(here / "train.jsonl", confusable_phrases(200))
-    status, output, _ = run("collapse", "train.jsonl", "--hierarchy", "tree.tsv", "--out", "cut.tsv", "--min-score", "0.99")
+    status, output, _ = run(
+        "collapse", "train.jsonl", "--hierarchy", "tree.tsv", "--out", "cut.tsv", "--min-score", "0.99"
+    )
     assert status == 0
     assert all(part in output for part in ("The frontier", "Leaf coverage", "Lung diseases"))
     assert (here / "cut.tsv").read_text().splitlines()[1].startswith("H1\tself\tCardiomyopathy\t1\t")
@@ -155,10 +170,16 @@ def test_the_demo_says_its_notes_are_synthetic_and_shows_evidence(tmp_path, run,
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["--help"], ["torch", "sklearn", "scipy"]), (list(TRAIN), ["torch"]), (["predict", "model", "test.jsonl"], ["torch", "sklearn"])],
+    [
+        (["--help"], ["torch", "sklearn", "scipy"]),
+        (list(TRAIN), ["torch"]),
+        (["predict", "model", "test.jsonl"], ["torch", "sklearn"]),
+    ],
 )
 def test_help_and_linear_models_do_not_import_what_they_do_not_need(here, arguments, unwanted):
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "hicu", *arguments], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "hicu", *arguments], capture_output=True, text=True, check=True
+    )
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert imported.isdisjoint(unwanted)

@@ -16,7 +16,10 @@ seeds, weights = strategies.integers(0, 999), strategies.floats(0, 2)
 
 
 def every_cut(tree, nodes=None):
-    options = [[[node], *(every_cut(tree, tree.children[node]) if tree.children[node] else [])] for node in nodes or tree.children[-1]]
+    options = [
+        [[node], *(every_cut(tree, tree.children[node]) if tree.children[node] else [])]
+        for node in nodes or tree.children[-1]
+    ]
     return [list(itertools.chain(*choice)) for choice in itertools.product(*options)]
 
 
@@ -28,7 +31,11 @@ class Case:
         self.tree, self.measure, random = LabelTree(*drawn), measure, np.random.default_rng(seed)
         self.gold = [random.choice(labels, 1 if single else random.integers(1, 4)).tolist() for _ in range(30)]
         self.answers = [
-            [code if random.random() < 0.5 else random.choice(labels) for code in codes if single or random.random() < 0.8]
+            [
+                code if random.random() < 0.5 else random.choice(labels)
+                for code in codes
+                if single or random.random() < 0.8
+            ]
             for codes in self.gold
         ]
         self.objective = Objective(self.tree, indicator(self.gold, labels), indicator(self.answers, labels), measure)
@@ -39,10 +46,20 @@ class Case:
         """Score, specificity, leaves."""
         surface = self.tree.surface(np.array(cut))
         surface.check(self.tree.labels, self.hierarchy)
-        due, given = ({(at, surface.relabel(c, self.hierarchy)) for at, codes in enumerate(side) for c in codes} for side in (self.gold, self.answers))
+        due, given = (
+            {(at, surface.relabel(c, self.hierarchy)) for at, codes in enumerate(side) for c in codes}
+            for side in (self.gold, self.answers)
+        )
         precision, recall = len(due & given) / len(given), len(due & given) / len(due)
-        scores = {"f1": 2 * len(due & given) / (len(due) + len(given)), "precision": precision, "g": (precision * recall) ** 0.5}
-        depth, full = (sum(len(self.hierarchy.path(c)) + 1 for c in codes) for codes in ([e.code for e in surface.entries], self.tree.labels))
+        scores = {
+            "f1": 2 * len(due & given) / (len(due) + len(given)),
+            "precision": precision,
+            "g": (precision * recall) ** 0.5,
+        }
+        depth, full = (
+            sum(len(self.hierarchy.path(c)) + 1 for c in codes)
+            for codes in ([e.code for e in surface.entries], self.tree.labels)
+        )
         return scores[self.measure], depth / full, int(self.tree.is_leaf[cut].sum())
 
 

@@ -7,7 +7,13 @@ from hicu.corpus.labels import settle_labels
 
 @pytest.fixture
 def corpus(tmp_path):
-    rows = [("id", "text", "codes"), ("a", "x", "h11;H1.1"), ("b", "x", "L1.7|S"), ("c", "x", "L1.7"), ("d", "x", "H2, s")]
+    rows = [
+        ("id", "text", "codes"),
+        ("a", "x", "h11;H1.1"),
+        ("b", "x", "L1.7|S"),
+        ("c", "x", "L1.7"),
+        ("d", "x", "H2, s"),
+    ]
     return read_corpus(write_table(tmp_path / "train.csv", rows))
 
 

@@ -28,7 +28,10 @@ def test_pubtator_gives_mentions_or_documents_and_says_what_it_left_out(tmp_path
     assert status == 0
     assert "1 mention of type Chemical, 1 mention with no code" in said
     mentions = [(d.id, d.text, d.codes) for d in hicu.read_corpus(tmp_path / "a/train.jsonl")]
-    assert mentions == [("11-12-18", "asthma", ("D001249",)), ("11-20-43", "Renal and liver failure", ("D051437", "D017093"))]
+    assert mentions == [
+        ("11-12-18", "asthma", ("D001249",)),
+        ("11-20-43", "Renal and liver failure", ("D051437", "D017093")),
+    ]
     run("import", "pubtator", tmp_path / "my_train.txt", "--out", tmp_path / "b", "--unit", "documents")
     (whole,) = hicu.read_corpus(tmp_path / "b/train.jsonl")
     assert [whole.text[start:end] for _, start, end in whole.spans[:2]] == ["asthma", "Renal and liver failure"]
@@ -47,7 +50,9 @@ def test_tac_gives_phrases_and_the_terms_in_use(tmp_path, run):
         '</Reaction><Reaction id="R2" str="odd"><Normalization flag="unmapped"/></Reaction></Label>'
     )
     assert "Left out 1 reaction" in run("import", "tac2017", tmp_path, "--out", tmp_path / "out")[2]
-    assert list(hicu.read_corpus(tmp_path / "out/test.jsonl")) == [hicu.Document("DRUG-R1", "sore widget", ["90000001"])]
+    assert list(hicu.read_corpus(tmp_path / "out/test.jsonl")) == [
+        hicu.Document("DRUG-R1", "sore widget", ["90000001"])
+    ]
     assert hicu.load_hierarchy(tmp_path / "out/hierarchy.tsv")["90000001"].title == "Widget pain"
 
 

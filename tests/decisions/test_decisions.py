@@ -23,7 +23,9 @@ def test_the_threshold_is_the_best_of_all_and_so_no_worse_than_a_half(seed):
     scores = (0.1 + 0.6 * random.random(truth.shape) + 0.2 * truth).round(1).astype(np.float32)
     threshold, f1 = best_threshold(sparse.csr_array(truth), sparse.csr_array(scores), truth.sum())
     assert f1 == pytest.approx(f1_score(truth, scores >= threshold, average="micro"))
-    assert f1 == pytest.approx(max(f1_score(truth, scores >= cut, average="micro") for cut in [0.5, *np.unique(scores)]))
+    assert f1 == pytest.approx(
+        max(f1_score(truth, scores >= cut, average="micro") for cut in [0.5, *np.unique(scores)])
+    )
 
 
 def test_a_curve_recovers_a_bent_truth_and_keeps_the_ranking():
@@ -56,7 +58,9 @@ def test_the_answers_are_the_deepest_nodes_that_reach_the_confidence(drawn, seed
         assert lifted.most[own] == pytest.approx((beneath[:, tree.leaf] * scores[text]).max(axis=1))
         assert all(probability[node] == probability[beneath[node]].max() for node in range(len(tree)))
         reached = probability >= confidence
-        assert set(lifted.node[pairs]) == {node for node in np.flatnonzero(reached) if reached[beneath[node]].sum() == 1}
+        assert set(lifted.node[pairs]) == {
+            node for node in np.flatnonzero(reached) if reached[beneath[node]].sum() == 1
+        }
 
 
 def test_the_promise_holds_on_new_data_backing_off_answers_more_and_a_sole_root_is_no_answer():

@@ -70,10 +70,14 @@ def test_a_code_that_the_model_cannot_give_is_a_miss():
 def test_scores_by_frequency_are_those_of_each_band_alone():
     truth, scores = random_case(0)
     answers, seen = scores > 0.6, np.array([3] * 10 + [150] * 10)
-    ours = report(sets(truth), sets(answers), sparse.csr_array(scores), LABELS, None, dict(zip(LABELS, seen, strict=True)))
+    ours = report(
+        sets(truth), sets(answers), sparse.csr_array(scores), LABELS, None, dict(zip(LABELS, seen, strict=True))
+    )
     bands = {band["training_examples"]: band for band in ours["by_frequency"]}
     for name, codes in {"1-4": seen == 3, "100+": seen == 150}.items():
-        assert bands[name]["micro_f1"] == pytest.approx(sklearn.f1_score(truth[:, codes], answers[:, codes], average="micro"))
+        assert bands[name]["micro_f1"] == pytest.approx(
+            sklearn.f1_score(truth[:, codes], answers[:, codes], average="micro")
+        )
     assert bands["5-19"]["gold_codes"] == 0
 
 
@@ -103,7 +107,9 @@ def test_swapping_one_label_changes_the_digest():
 
 
 def test_calibration_error_weighs_each_bins_gap_by_its_size():
-    assert calibration_error(np.array([0.95, 0.95, 0.95, 0.15]), np.array([1, 1, 0, 0])) == pytest.approx((0.85 + 0.15) / 4)
+    assert calibration_error(np.array([0.95, 0.95, 0.95, 0.15]), np.array([1, 1, 0, 0])) == pytest.approx(
+        (0.85 + 0.15) / 4
+    )
 
 
 def test_an_ancestor_of_a_gold_code_is_right_but_not_at_the_gold_code():

@@ -3,7 +3,9 @@ import pytest
 from hicu import HicuError, load_hierarchy
 
 
-@pytest.mark.parametrize(("name", "assignable"), [("icd9cm", 14_567 + 3_882), ("icd10cm", 74_719), ("icd10pcs", 78_603)])
+@pytest.mark.parametrize(
+    ("name", "assignable"), [("icd9cm", 14_567 + 3_882), ("icd10cm", 74_719), ("icd10pcs", 78_603)]
+)
 def test_each_system_has_the_published_number_of_assignable_codes_and_all_have_titles(name, assignable):
     hierarchy = load_hierarchy(name)
     assert sum(hierarchy[code].assignable for code in hierarchy) == assignable
@@ -23,7 +25,12 @@ def test_icd9_is_the_papers_five_level_tree():
 
 def test_an_undotted_icd9_code_is_refused_where_it_could_be_a_diagnosis_or_a_procedure():
     icd9 = load_hierarchy("icd9cm")
-    assert [icd9.resolve(code) for code in ("dx:9604", "px:9604", "px:0066", "93.90")] == ["960.4", "96.04", "00.66", "93.90"]
+    assert [icd9.resolve(code) for code in ("dx:9604", "px:9604", "px:0066", "93.90")] == [
+        "960.4",
+        "96.04",
+        "00.66",
+        "93.90",
+    ]
     with pytest.raises(HicuError, match=r"960\.4 or 96\.04"):
         icd9.resolve("9604")
 

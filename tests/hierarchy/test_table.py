@@ -47,7 +47,9 @@ def test_a_broken_table_names_the_fault(tmp_path, rows, message):
 
 def test_optional_columns_survive_storage(tmp_path):
     header = ("Code", "Parent", "Title", "Synonyms", "Assignable", "Replaced by")
-    hierarchy = table(tmp_path, ("A", "", "Ache", "pain | sore", "No", ""), ("B", "A", "Old", "", "", "A"), header=header)
+    hierarchy = table(
+        tmp_path, ("A", "", "Ache", "pain | sore", "No", ""), ("B", "A", "Old", "", "", "A"), header=header
+    )
     nodes = CodeSystem.from_json(hierarchy.systems[0].to_json()).nodes
     assert (nodes["A"].synonyms, nodes["A"].assignable) == (("pain", "sore"), False)
     assert (nodes["B"].replaced_by, nodes["B"].assignable) == (("A",), False)

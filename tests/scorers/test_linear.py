@@ -25,7 +25,9 @@ def test_features_of_notes_are_scikit_learns_tf_idf():
 def test_naive_bayes_for_one_code_is_scikit_learns():
     features, truth = matrices(confusable_phrases(80))
     ours = log_softmax(fitting.fit_naive_bayes(features, truth, 0.1, single_label=True).margins(features), axis=1)
-    assert ours == pytest.approx(MultinomialNB(alpha=0.1).fit(features, truth.indices).predict_log_proba(features), abs=1e-3)
+    assert ours == pytest.approx(
+        MultinomialNB(alpha=0.1).fit(features, truth.indices).predict_log_proba(features), abs=1e-3
+    )
 
 
 def test_naive_bayes_for_many_codes_is_scikit_learns_for_each():

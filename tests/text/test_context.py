@@ -48,7 +48,11 @@ def test_an_abbreviation_is_written_out_where_it_stands():
     assert expanded("acute UTIs", definitions(text)) == "acute urinary tract infection"
 
 
-@given(strategies.lists(strategies.sampled_from(["no", "mother", "ruled out", "but", "a b (AB)", "AB", ",", ".", "\n", "é", "("])))
+@given(
+    strategies.lists(
+        strategies.sampled_from(["no", "mother", "ruled out", "but", "a b (AB)", "AB", ",", ".", "\n", "é", "("])
+    )
+)
 def test_any_text_gives_words_in_order_inside_it(pieces):
     text = " ".join(pieces)
     words = read_words(text, "english")

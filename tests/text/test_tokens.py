@@ -6,7 +6,16 @@ from hicu.text.tokens import heaviest_words, stems, word_spans
 
 def test_offsets_slice_the_raw_text():
     text = "İ 😀 type 2\r\nMe\u0301nie\u0300re's 250mg 心衰"
-    assert [text[a:b] for a, b in word_spans(text)] == ["İ", "type", "2", "Me\u0301nie\u0300re", "s", "250mg", "心", "衰"]
+    assert [text[a:b] for a, b in word_spans(text)] == [
+        "İ",
+        "type",
+        "2",
+        "Me\u0301nie\u0300re",
+        "s",
+        "250mg",
+        "心",
+        "衰",
+    ]
 
 
 def test_case_accents_and_inflection_fall_together():

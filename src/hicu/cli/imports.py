@@ -55,7 +55,12 @@ def pubtator(
     """Abstracts with coded mentions, such as BC5CDR."""
     from hicu.datasets.pubtator import read_pubtator
 
-    _write(read_pubtator(source, documents=unit == "documents", abbreviations=abbreviations, types=tuple(types or ["Disease"])), out)
+    _write(
+        read_pubtator(
+            source, documents=unit == "documents", abbreviations=abbreviations, types=tuple(types or ["Disease"])
+        ),
+        out,
+    )
 
 
 def _write(imported: "Imported", out: Path) -> None:

@@ -19,7 +19,12 @@ def train(
     hierarchy: options.Hierarchies,
     out: Annotated[Path, Option(metavar="MODEL", help="The model folder to write.")],
     dev: Annotated[Path | None, Option(help="Coded text to tune on. Without it, a part is held out.")] = None,
-    model: Annotated[str | None, Option(metavar="NAME", help=f"One of {', '.join(MODELS)}.  [default: {DEFAULT_MODEL}, or terms with no corpus]")] = None,
+    model: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help=f"One of {', '.join(MODELS)}.  [default: {DEFAULT_MODEL}, or terms with no corpus]"
+        ),
+    ] = None,
     surface: Annotated[Path | None, Option(help="Learn the nodes of this surface, from `hicu collapse`.")] = None,
     config: options.Config = None,
     sets: options.Sets = None,

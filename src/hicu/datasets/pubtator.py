@@ -28,7 +28,9 @@ class _Article:
         return " ".join(self.passages[part] for part in "ta" if part in self.passages)
 
 
-def read_pubtator(source: Path, *, documents: bool = False, abbreviations: bool = False, types: tuple[str, ...] = ("Disease",)) -> Imported:
+def read_pubtator(
+    source: Path, *, documents: bool = False, abbreviations: bool = False, types: tuple[str, ...] = ("Disease",)
+) -> Imported:
     """A row for each mention, or for each whole document. Files are split by the train, dev or test in their names.
 
     With `abbreviations`, a mention has those that its abstract defines written out.
@@ -42,7 +44,9 @@ def read_pubtator(source: Path, *, documents: bool = False, abbreviations: bool 
     splits = defaultdict(list)
     for file in files:
         for name, article in _articles(file, {kind.casefold() for kind in types}).items():
-            splits[_split(file) or "corpus"] += [_whole(name, article)] if documents else _mentions(name, article, abbreviations)
+            splits[_split(file) or "corpus"] += (
+                [_whole(name, article)] if documents else _mentions(name, article, abbreviations)
+            )
     return Imported({split: Corpus(rows) for split, rows in splits.items()})
 
 

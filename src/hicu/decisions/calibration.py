@@ -12,7 +12,11 @@ def log_odds(scores: np.ndarray) -> np.ndarray:
 
 
 def fit_logistic(
-    features: np.ndarray, right: np.ndarray, penalty: np.ndarray, least: float | None = None, offset: np.ndarray | float = 0.0
+    features: np.ndarray,
+    right: np.ndarray,
+    penalty: np.ndarray,
+    least: float | None = None,
+    offset: np.ndarray | float = 0.0,
 ) -> np.ndarray:
     """Weights, then an intercept, under the quadratic `penalty` on the weights, each weight at least `least`.
 

@@ -10,6 +10,7 @@ from hicu.hierarchy.published import package_file
 from hicu.hierarchy.system import CodeSystem, Node
 
 _RANGE = re.compile(r"\s*\((\w{3}(?:-\w{3})?)\)\s*$")
+_CITATION = re.compile(r"(?!.*\b(?:code|codes|if|any|such as|associated)\b)(\w.{2,70}?) \(([A-Z]\d\w(?:\.\w+)?)\.?-?\)")
 
 
 def read_icd10cm() -> CodeSystem:
@@ -27,7 +28,22 @@ def read_icd10cm() -> CodeSystem:
             nodes.append(Node(section_range, title, (chapter_range,), assignable=False))
             for category in section.iterfind("diag"):
                 nodes += _subtree(category, section_range, {}, valid)
-    return CodeSystem("icd10cm", "April 2026", nodes)
+    cited = _cross_references(tabular)
+    known = (
+        node._replace(synonyms=tuple(dict.fromkeys([*node.synonyms, *cited.get(node.code, ())]))) for node in nodes
+    )
+    return CodeSystem("icd10cm", "April 2026", known)
+
+
+def _cross_references(tabular: Element) -> dict[str, list[str]]:
+    """Notes that send the reader elsewhere, such as "jaundice NOS (R17)", name a code in other words."""
+    cited: dict[str, list[str]] = {}
+    for kind in ("excludes1", "excludes2", "codeFirst", "useAdditionalCode", "codeAlso"):
+        for note in tabular.iterfind(f".//{kind}/note"):
+            match = _CITATION.fullmatch((note.text or "").strip())
+            if match and " " in match[1].removesuffix(" NOS"):  # one word alone is often a fragment of a list
+                cited.setdefault(match[2], []).append(match[1])
+    return cited
 
 
 def _subtree(diag: Element, parent: str, sevenths: dict[str, str], valid: set[str]) -> Iterator[Node]:

@@ -35,13 +35,19 @@ def read_words(text: str, language: str) -> Words:
     forms, starts, ends = _written_out(text)
     folded = list(map(_fold, forms))
     sentence, clause = (
-        np.searchsorted([match.start() for match in pattern.finditer(text)], starts) for pattern in (_SENTENCE_END, _CLAUSE_END)
+        np.searchsorted([match.start() for match in pattern.finditer(text)], starts)
+        for pattern in (_SENTENCE_END, _CLAUSE_END)
     )
     denied, family = _scopes(folded, sentence.tolist(), clause.tolist(), language)
     new_sentence = (np.arange(len(forms)) - np.searchsorted(sentence, sentence)) % _LONGEST_SENTENCE == 0
     sentence = np.cumsum(new_sentence) - 1
     fillers = language_of(language).fillers
-    keep = np.flatnonzero([word not in fillers or (len(word) > 1 and form.isupper() and not text.isupper()) for word, form in zip(folded, forms, strict=True)])
+    keep = np.flatnonzero(
+        [
+            word not in fillers or (len(word) > 1 and form.isupper() and not text.isupper())
+            for word, form in zip(folded, forms, strict=True)
+        ]
+    )
     arrays = (np.array(starts, np.int64), np.array(ends, np.int64), sentence, clause + sentence, denied, family)
     return Words([forms[at] for at in keep.tolist()], *(array[keep] for array in arrays))
 
@@ -81,13 +87,17 @@ def _scopes(words: list[str], sentence: list[int], clause: list[int], language: 
                 found.append((at, end, roles))
                 break
     denied, family = np.zeros(len(words), bool), np.zeros(len(words), bool)
-    turns, returns = ([start for start, _, roles in found if role in roles] + [len(words)] for role in ("turns", "patient"))
+    turns, returns = (
+        [start for start, _, roles in found if role in roles] + [len(words)] for role in ("turns", "patient")
+    )
     for start, end, roles in found:
         last = bisect_right(sentence, sentence[start])
         for role, marks, stops in (("denies_next", denied, turns), ("family", family, returns)):
             if role in roles:
                 stop, reach = min(last, stops[bisect_left(stops, end)]), end + _REACH[role]
-                while reach < min(stop, end + _LONGEST_SENTENCE) and clause[reach] > clause[reach - _REACH[role] // 2 - 1]:
+                while (
+                    reach < min(stop, end + _LONGEST_SENTENCE) and clause[reach] > clause[reach - _REACH[role] // 2 - 1]
+                ):
                     reach += _REACH[role] // 2 + 1
                 marks[end : min(stop, reach)] = True
         if "denies_previous" in roles and start > 0:

@@ -27,7 +27,10 @@ class Language:
 
 LANGUAGES = {
     "english": Language(
-        fillers=_listed("an and are as at be been by due for from in into is it its of on or s that the to was were with"),
+        fillers=_listed(
+            "an and are as at be been by due during for from had has have he her his in into is it its of on or s she "
+            "that the their this to was were which with"
+        ),
         denies_next=_listed(
             "no, not, without, denies, denied, deny, denying, never, neither, nor, negative for, absence of, free of,"
             "ruled out for, rules out, rule out, ruling out, ruled out a, ruled out any, ruled out the",

@@ -11,7 +11,7 @@ _CONVENTIONS = [
     (re.compile(pattern), plain)
     for pattern, plain in [
         ("ph", "f"),
-        ("(?<!^)h|^h", ""),
+        ("(?<=[ctr])h|^h", ""),
         ("y", "i"),
         ("k|qu", "c"),
         ("z", "s"),
@@ -30,7 +30,7 @@ def uninflector(language: str) -> Callable[[str], str]:
     """A function that folds a word and drops its inflection alone. A stemmer would make hepatitis of hepatic."""
     if not (endings := language_of(language).endings):
         return stemmer(language)
-    pattern = re.compile(rf"(?<=\w{{3}})(?:{endings})$")
+    pattern = re.compile(rf"(?<=\w{{4}})(?:{endings})$|(?<=\w\w[^\Ws])s$")
     return lru_cache(maxsize=200_000)(lambda word: pattern.sub("", fold(word)))
 
 

@@ -9,7 +9,9 @@ PAPER = {"margin": 0.05, "gamma_negative": 1.0, "gamma_positive": 0.0}
 
 def plain_logits(states, lengths, queries, outputs):
     """Equations 1 and 2, one note at a time."""
-    return torch.stack([((note @ queries.T).softmax(dim=0).T @ note * outputs).sum(dim=1) for note in states.split(lengths)])
+    return torch.stack(
+        [((note @ queries.T).softmax(dim=0).T @ note * outputs).sum(dim=1) for note in states.split(lengths)]
+    )
 
 
 def plain_asymmetric(logits, targets, margin, gamma_negative, gamma_positive):
@@ -27,7 +29,9 @@ def test_the_fast_path_has_the_outputs_and_gradients_of_the_plain_equations(monk
     monkeypatch.setattr(attention, "_BLOCK", block)
     torch.manual_seed(0)
     lengths, targets = [1, 17, 5], (torch.rand(3, 70) < 0.05).float()
-    states, queries, outputs = inputs = [torch.randn(n, 6, dtype=torch.float64, requires_grad=True) for n in (23, 70, 70)]
+    states, queries, outputs = inputs = [
+        torch.randn(n, 6, dtype=torch.float64, requires_grad=True) for n in (23, 70, 70)
+    ]
     results = []
     for attend in (attention.attend, plain_logits):
         logits = attend(states, lengths, queries, outputs) - 4
@@ -45,12 +49,16 @@ def test_the_backward_pass_touches_only_codes_with_a_gradient():
 
 def test_nothing_as_large_as_codes_by_tokens_is_kept_for_the_backward_pass():
     sizes = []
-    with torch.autograd.graph.saved_tensors_hooks(lambda saved: sizes.append(saved.numel()) or saved, lambda saved: saved):
+    with torch.autograd.graph.saved_tensors_hooks(
+        lambda saved: sizes.append(saved.numel()) or saved, lambda saved: saved
+    ):
         attention.attend(torch.randn(300, 4, requires_grad=True), [100, 200], torch.randn(500, 4), torch.randn(500, 4))
     assert max(sizes) == 500 * 4
 
 
-@pytest.mark.parametrize("options", [PAPER, {"margin": 0.0, "gamma_negative": 0.0, "gamma_positive": 2.0}, PAPER | {"gamma_negative": 0.0}])
+@pytest.mark.parametrize(
+    "options", [PAPER, {"margin": 0.0, "gamma_negative": 0.0, "gamma_positive": 2.0}, PAPER | {"gamma_negative": 0.0}]
+)
 def test_the_asymmetric_loss_is_equation_12(options):
     torch.manual_seed(0)
     logits, targets = (3 * torch.randn(4, 30)).requires_grad_(), (torch.rand(4, 30) < 0.2).float()

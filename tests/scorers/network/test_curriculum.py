@@ -47,7 +47,9 @@ def test_a_child_starts_from_its_parent_and_one_step_later_siblings_differ(title
     loop = Loop(network, cross_entropy, Settings(precision="fp32"), Run(), learning_rate=0.1, batch_size=1)
 
     def vectors(level):
-        return dict(zip((LABEL_TREE.codes[n] for n in level.nodes), torch.cat(network.code_vectors(), 1).detach(), strict=True))
+        return dict(
+            zip((LABEL_TREE.codes[n] for n in level.nodes), torch.cat(network.code_vectors(), 1).detach(), strict=True)
+        )
 
     def step(level):
         truth = np.array([[LABEL_TREE.codes[node] in ("L", "L1") for node in level.nodes]], np.float32)

@@ -48,7 +48,9 @@ def test_training_stops_when_dev_stops_improving():
 def poison(monkeypatch, after):
     forward, steps = HicuNetwork.forward, iter(range(10**6))
     monkeypatch.setattr(
-        HicuNetwork, "forward", lambda self, x: forward(self, x) * (math.nan if self.training and next(steps) >= after else 1)
+        HicuNetwork,
+        "forward",
+        lambda self, x: forward(self, x) * (math.nan if self.training and next(steps) >= after else 1),
     )
 
 
@@ -99,4 +101,6 @@ def test_a_gpu_and_the_cpu_give_the_same_scores(trained, tmp_path, monkeypatch):
     trained("hicu").save(tmp_path / "model")
     on_gpu = parts_of(trained("hicu")).scorer.score(texts).toarray()
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert parts_of(hicu.Coder.load(tmp_path / "model")).scorer.score(texts).toarray() == pytest.approx(on_gpu, abs=1e-3)
+    assert parts_of(hicu.Coder.load(tmp_path / "model")).scorer.score(texts).toarray() == pytest.approx(
+        on_gpu, abs=1e-3
+    )

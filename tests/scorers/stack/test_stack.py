@@ -76,10 +76,16 @@ def test_a_huge_corpus_is_sampled_for_the_members_that_would_not_scale():
 
 
 def test_a_phrase_always_coded_one_way_keeps_its_code_and_disagreements_are_reported(caplog, tmp_path):
-    odd = [hicu.Document("odd", "Asthma", ["S"]), hicu.Document("a", "SECRET", ["L1"]), hicu.Document("b", "secret", ["H2"])]
+    odd = [
+        hicu.Document("odd", "Asthma", ["S"]),
+        hicu.Document("a", "SECRET", ["L1"]),
+        hicu.Document("b", "secret", ["H2"]),
+    ]
     plain = [hicu.Document(f"{c}{w}", f"{TITLES[c]} {w}", [c]) for c in PARENTS for w in FILLER]
     hicu.train(hicu.Corpus(odd + plain), TREE).save(tmp_path)
-    known, new, mixed = (p.suggestions[0] for p in hicu.Coder.load(tmp_path).suggest([" asthma", "astma attack", "secret"]))
+    known, new, mixed = (
+        p.suggestions[0] for p in hicu.Coder.load(tmp_path).suggest([" asthma", "astma attack", "secret"])
+    )
     assert [(s.code, s.picked_by) for s in (known, new)] == [("S", "memory"), ("L1", "")]
     assert mixed.picked_by == ""
     assert '1 phrase coded in several ways, first at: Document "a" (L1 or H2)' in caplog.text
@@ -98,7 +104,9 @@ def test_an_embedding_model_is_copied_into_the_folder_and_never_downloaded_unask
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *FILLER, *" ".join(TITLES.values()).lower().split()]
     sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
     transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path / "tiny")
-    transformers.BertTokenizer({word: at for at, word in enumerate(dict.fromkeys(words))}).save_pretrained(tmp_path / "tiny")
+    transformers.BertTokenizer({word: at for at, word in enumerate(dict.fromkeys(words))}).save_pretrained(
+        tmp_path / "tiny"
+    )
     coder = hicu.train(notes(60), TREE, settings=NO_NETWORK | {"embeddings": tmp_path / "tiny"})
     coder.save(tmp_path / "model")
     shutil.rmtree(tmp_path / "tiny")

@@ -57,7 +57,9 @@ def test_denied_findings_and_family_history_can_each_be_coded(switch, code):
 
 
 def test_users_add_their_own_synonyms_in_any_language(tmp_path):
-    table = write_table(tmp_path / "own.csv", [("Code", "Synonym"), ("l2", "keuhkokuume"), ("S", "败血症|verenmyrkytys")])
+    table = write_table(
+        tmp_path / "own.csv", [("Code", "Synonym"), ("l2", "keuhkokuume"), ("S", "败血症|verenmyrkytys")]
+    )
     hicu.train(None, TREE, settings={"synonyms": table, "language": "finnish"}).save(tmp_path / "model")
     table.unlink()
     predictions = hicu.Coder.load(tmp_path / "model").suggest(["Hoidettiin keuhkokuumeen", "诊断为败血症"])
@@ -66,7 +68,9 @@ def test_users_add_their_own_synonyms_in_any_language(tmp_path):
 
 def test_a_synonym_of_an_unknown_code_and_a_hierarchy_with_no_titles_are_refused(tmp_path):
     with pytest.raises(hicu.HicuError, match='line 2, column "code": "Z"'):
-        hicu.train(None, TREE, settings={"synonyms": write_table(tmp_path / "own.csv", [("code", "synonym"), ("Z", "x")])})
+        hicu.train(
+            None, TREE, settings={"synonyms": write_table(tmp_path / "own.csv", [("code", "synonym"), ("Z", "x")])}
+        )
     with pytest.raises(hicu.HicuError, match="no titles"):
         hicu.train(None, hicu.Hierarchy.from_parents({"a": None, "b": None}))
     with pytest.raises(hicu.HicuError, match="Give a corpus"):

@@ -45,10 +45,14 @@ def _open(source: str, download: bool) -> Any:
     library = import_extra("sentence_transformers", "embeddings")
     import_extra("transformers.utils.logging", "embeddings").disable_progress_bar()
     try:
-        model = library.SentenceTransformer(source, local_files_only=not download, model_kwargs={"use_safetensors": True})
+        model = library.SentenceTransformer(
+            source, local_files_only=not download, model_kwargs={"use_safetensors": True}
+        )
     except (OSError, ValueError):
         remedy = "Check its name." if download else "Give its folder, or allow the download with --set download=true."
-        raise HicuError(f"embeddings={source}: no such model with safetensors weights could be opened. {remedy}") from None
+        raise HicuError(
+            f"embeddings={source}: no such model with safetensors weights could be opened. {remedy}"
+        ) from None
     for weight in model.parameters():  # so that no file stays mapped
         weight.data = weight.data.clone()
     return model

@@ -17,7 +17,17 @@ from hicu.scorers.terms.support import support
 from hicu.scorers.terms.wording import Trait
 
 Columns = dict[str, np.ndarray]
-_PROPOSED = {"association": 40, "linear": 40, "neighbours": 25, "characters": 25, "initials": 30, "initials_used": 20, "meaning": 25}
+_PROPOSED = {
+    "association": 40,
+    "linear": 40,
+    "neighbours": 25,
+    "wide": 40,
+    "centroid": 40,
+    "characters": 25,
+    "initials": 30,
+    "initials_used": 20,
+    "meaning": 25,
+}
 _CATEGORY_DEPTH = 3
 
 
@@ -47,7 +57,9 @@ class Shape:
             "terms": np.bincount(index.label[listed], minlength=len(labels)),
         }
         for trait in (Trait.DEFAULT, Trait.OTHER):
-            self.columns[f"is_{trait.name}"] = np.isin(np.arange(len(labels)), index.label[index.traits & (trait | Trait.TITLE) == trait | Trait.TITLE])
+            self.columns[f"is_{trait.name}"] = np.isin(
+                np.arange(len(labels)), index.label[index.traits & (trait | Trait.TITLE) == trait | Trait.TITLE]
+            )
 
 
 class Candidates(NamedTuple):
@@ -72,7 +84,9 @@ class Describer:
             "found_by_terms": (strong_right + weak_right / 2 + 0.5) / (knowledge.examples * knowledge.texts + 1),
         }
         for name, group in {"parent": shape.parent, "category": shape.category, "chapter": shape.chapter}.items():
-            examples, seen, right = (np.bincount(group, own)[group] for own in (knowledge.examples, strong, strong_right))
+            examples, seen, right = (
+                np.bincount(group, own)[group] for own in (knowledge.examples, strong, strong_right)
+            )
             self.of_label |= {f"{name}_examples": examples, f"{name}_precision": (right + 0.3) / (seen + 1)}
 
     def __call__(self, seen: Observation, alike: Mapping[str, Matrix]) -> Candidates:
@@ -124,9 +138,14 @@ class Describer:
             "term_precision": precision,
             "term_uses": uses,
             "spread": mentions.last - mentions.first + 1 - length,
-            **{trait.name or "": index.has(trait, term) for trait in (Trait.TITLE, Trait.LEARNT, Trait.LOOSE, Trait.INHERITED)},
+            **{
+                trait.name or "": index.has(trait, term)
+                for trait in (Trait.TITLE, Trait.LEARNT, Trait.LOOSE, Trait.INHERITED)
+            },
         }
-        place = (mentions.first - np.searchsorted(tokens.text, tokens.text[mentions.first])) / tokens.lengths[tokens.text[mentions.first]]
+        place = (mentions.first - np.searchsorted(tokens.text, tokens.text[mentions.first])) / tokens.lengths[
+            tokens.text[mentions.first]
+        ]
         good = score >= 0.25
         of_any = {
             "score": score,
@@ -151,7 +170,9 @@ class Describer:
         index, width = self.matcher.index, len(self.matcher.labels)
         cosines = best(kept(cosines, self.usable[cosines.indices]), 200)
         term, size = cosines.indices, (cosines.shape[0], width)
-        keys, which = np.unique(row_of_entries(cosines).astype(np.int64) * width + index.label[term], return_inverse=True)
+        keys, which = np.unique(
+            row_of_entries(cosines).astype(np.int64) * width + index.label[term], return_inverse=True
+        )
         used = self.knowledge.term_uses[term] > 0
         values = {
             name: group_max(which, cosines.data, len(keys)),
@@ -169,7 +190,9 @@ class Describer:
         own, parents = text * size + label, text * size + self.shape.parent[label]
         families, which = np.unique(parents, return_inverse=True)
         columns[f"{name}_of_parent"] = np.append(values, 0)[_positions(own, parents)]
-        columns[f"{name}_of_children"] = np.append(group_max(which, values, len(families)), 0)[_positions(families, own)]
+        columns[f"{name}_of_children"] = np.append(group_max(which, values, len(families)), 0)[
+            _positions(families, own)
+        ]
         return columns
 
 

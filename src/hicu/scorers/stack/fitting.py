@@ -1,6 +1,5 @@
 """Train the stack: describe texts out of fold, fit the ranker, then weigh the network on held-out texts."""
 
-import time
 import zlib
 from dataclasses import replace
 
@@ -37,7 +36,15 @@ def fit_stack(task: Task, run: Run) -> tuple[Members, Corpus, Matrix]:
     rows = folds.rows(alike)
     run.say(f"Fitting the ranker on {counted(len(rows.text), 'candidate')}")
     memory = Memory.of(task.everything, matcher.labels) if plan.phrases else None
-    members = Members(folds.describer(), Ranker.fit(rows.features, rows.right, run.seed), alike, memory, None, settings.negation, settings.family_history)
+    members = Members(
+        folds.describer(),
+        Ranker.fit(rows.features, rows.right, run.seed),
+        alike,
+        memory,
+        None,
+        settings.negation,
+        settings.family_history,
+    )
     if memory:
         memory.report_disagreements(task.everything)
 

@@ -65,7 +65,11 @@ class Folds:
     def _observe(self) -> None:
         index, settings, texts = self.matcher.index, self.task.settings, self.corpus.texts
         listed = ~index.has(Trait.LEARNT, np.arange(len(index.label)))
-        report, room, chance = reporter(self.run.say, "Matching terms"), self.plan.ranked_texts, random.Random(self.plan.seed)
+        report, room, chance = (
+            reporter(self.run.say, "Matching terms"),
+            self.plan.ranked_texts,
+            random.Random(self.plan.seed),
+        )
         positions: list[int] = []
         summaries = []
         for fold in np.unique(self.fold).tolist():
@@ -73,7 +77,9 @@ class Folds:
             members = [at for at in np.flatnonzero(self.fold == fold).tolist() if chance.random() < self.plan.sample]
             is_ranked = room > len(members) / 4 or not self._ranked  # a fit is not worth a few more texts
             for batch in batches(members, lambda at: len(texts[at])):
-                seen = Observation([texts[at] for at in batch], self.matcher, links, settings.negation, settings.family_history)
+                seen = Observation(
+                    [texts[at] for at in batch], self.matcher, links, settings.negation, settings.family_history
+                )
                 positions += batch
                 summaries.append(seen.summary)
                 if is_ranked and room > 0:

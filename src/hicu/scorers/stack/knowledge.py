@@ -15,8 +15,8 @@ from hicu.scorers.stack.plan import Plan
 from hicu.storage import read_arrays, write_arrays
 
 _ASSOCIATES = 60  # features kept for each label
-_NEIGHBOUR_WORDS = 60  # the most telling words of a text, by which neighbours are found
-_NEIGHBOURS = 20
+_NEIGHBOUR_WORDS = 100  # the most telling words of a text, by which neighbours are found
+_NEIGHBOURS = 80
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Knowledge:
     features: np.ndarray  # (F,) the hashes that are known, in order
     rarity: np.ndarray  # (F,)
     association: Matrix  # (F, L) how surely a feature alone gives a label
+    centroids: Matrix
     linear_labels: np.ndarray
     linear_weights: Matrix
     linear_bias: np.ndarray
@@ -37,7 +38,13 @@ class Knowledge:
 
     @classmethod
     def fit(
-        cls, seen: Summary, truth: Matrix, examples: np.ndarray, term_uses: np.ndarray, term_label: np.ndarray, plan: Plan
+        cls,
+        seen: Summary,
+        truth: Matrix,
+        examples: np.ndarray,
+        term_uses: np.ndarray,
+        term_label: np.ndarray,
+        plan: Plan,
     ) -> "Knowledge":
         texts, labels = truth.shape
         right = truth[row_of_entries(seen.terms), term_label[seen.terms.indices]] if seen.terms.nnz else np.zeros(0)
@@ -63,6 +70,7 @@ class Knowledge:
             features,
             rarity,
             _association(bag.sign(), truth, frequency),
+            best(unit_rows((truth.T @ vectors).tocsr()), 150).T.tocsr(),
             common,
             weights,
             bias,
@@ -75,14 +83,20 @@ class Knowledge:
         bag = known_features(bag, self.features)
         present, vectors = bag.sign(), weighted(bag, self.features, self.rarity)
         # A high power makes a sum behave as a maximum.
-        votes = {"association": (present @ self.association.power(6)).power(1 / 6), "associations": present @ self.association.power(2)}
+        votes = {
+            "association": (present @ self.association.power(6)).power(1 / 6),
+            "associations": present @ self.association.power(2),
+        }
         margins = (vectors @ self.linear_weights).toarray() + self.linear_bias
         columns = (np.tile(self.linear_labels, len(margins)), np.arange(len(margins) + 1) * len(self.linear_labels))
         votes["linear"] = Matrix((np.exp(margins).ravel(), *columns), shape=votes["association"].shape)
         likeness = unit_rows(best(vectors, _NEIGHBOUR_WORDS)) @ self.neighbour_words
         likeness.sort_indices()
-        nearest = unit_rows(best(likeness, _NEIGHBOURS)).power(2)
-        votes["neighbours"] = nearest @ self.neighbour_labels
+        nearest = best(likeness, _NEIGHBOURS)
+        votes["neighbours"] = unit_rows(best(nearest, _NEIGHBOURS // 4)).power(2) @ self.neighbour_labels
+        votes["wide"] = unit_rows(nearest).power(2) @ self.neighbour_labels
+        votes["nearest"] = (nearest.astype(np.float64).power(8) @ self.neighbour_labels).power(1 / 8)
+        votes["centroid"] = vectors @ self.centroids
         for matrix in votes.values():
             matrix.sort_indices()
         return votes
@@ -96,7 +110,9 @@ class Knowledge:
         return pull
 
     def save(self, folder: Path) -> None:
-        write_arrays(folder / "knowledge.safetensors", {field.name: getattr(self, field.name) for field in fields(self)})
+        write_arrays(
+            folder / "knowledge.safetensors", {field.name: getattr(self, field.name) for field in fields(self)}
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "Knowledge":

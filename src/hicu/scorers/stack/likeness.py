@@ -67,7 +67,9 @@ def _meaning(seen: Observation, embeddings: "Embeddings") -> Matrix:
     tokens, rows = seen.tokens, []
     firsts = np.flatnonzero(np.diff(tokens.sentence, prepend=-1))
     lasts = np.flatnonzero(np.diff(tokens.sentence, append=-1))
-    sentences = [seen.texts[tokens.text[a]][tokens.starts[a] : tokens.ends[b]] for a, b in zip(firsts, lasts, strict=True)]
+    sentences = [
+        seen.texts[tokens.text[a]][tokens.starts[a] : tokens.ends[b]] for a, b in zip(firsts, lasts, strict=True)
+    ]
     vectors = embeddings.encode(sentences or [""])
     for text in range(len(seen.texts)):
         cosines, own = np.zeros(len(embeddings.terms), np.float32), np.flatnonzero(tokens.text[firsts] == text)
@@ -89,11 +91,17 @@ class Likenesses:
         if settings.embeddings and terms:
             from hicu.scorers.network.embeddings import Embeddings
 
-            embeddings = Embeddings.build(settings.embeddings, settings.download, terms, reporter(run.say, "Embedding terms"))
+            embeddings = Embeddings.build(
+                settings.embeddings, settings.download, terms, reporter(run.say, "Embedding terms")
+            )
         return cls(CharacterLikeness(index) if phrases else None, embeddings)
 
     def __call__(self, seen: Observation) -> dict[str, Matrix]:
-        found = {"characters": self.characters(seen.tokens), "initials": self.characters.initials(seen.tokens)} if self.characters else {}
+        found = (
+            {"characters": self.characters(seen.tokens), "initials": self.characters.initials(seen.tokens)}
+            if self.characters
+            else {}
+        )
         return found | ({"meaning": _meaning(seen, self.embeddings)} if self.embeddings else {})
 
     def save(self, folder: Path) -> None:

@@ -44,7 +44,10 @@ class Members:
 
         def whole_phrase(row: int, labels: Sequence[int]) -> list[list[Span]]:
             whole = [Span(len(texts[row]) - len(texts[row].lstrip()), len(texts[row].rstrip()))]
-            return [whole if (row, label) in remembered or not own else own for label, own in zip(labels, evidence(row, labels), strict=True)]
+            return [
+                whole if (row, label) in remembered or not own else own
+                for label, own in zip(labels, evidence(row, labels), strict=True)
+            ]
 
         return Reading(scores, whole_phrase, remembered)
 

@@ -33,7 +33,9 @@ class Memory:
         codings = defaultdict(list)
         for document in documents:
             codings[phrase_key(document.text)].append(document.codes)
-        return cls({key: (len(own), Counter(c for codes in own for c in codes)) for key, own in codings.items()}, labels)
+        return cls(
+            {key: (len(own), Counter(c for codes in own for c in codes)) for key, own in codings.items()}, labels
+        )
 
     def recall(self, texts: Sequence[str], scores: Matrix) -> tuple[Matrix, set[tuple[int, int]]]:
         """Scores drawn toward past codings, and the rows and columns of those that never varied."""
@@ -41,7 +43,9 @@ class Memory:
         votes = [{self._numbers[c]: n / (times + _RANKER_WORTH) for c, n in codes.items()} for times, codes in past]
         rest = np.array([_RANKER_WORTH / (times + _RANKER_WORTH) for times, _ in past], np.float32)
         mixed = with_data(scores, scores.data * rest[row_of_entries(scores)]) + from_rows(votes, scores.shape[1])
-        return mixed, {(row, self._numbers[c]) for row, (times, codes) in enumerate(past) for c in codes if codes[c] == times}
+        return mixed, {
+            (row, self._numbers[c]) for row, (times, codes) in enumerate(past) for c in codes if codes[c] == times
+        }
 
     def report_disagreements(self, documents: Iterable[Document]) -> None:
         """By place and codes: a phrase itself is note text, which stays out of logs."""
@@ -51,7 +55,9 @@ class Memory:
             if key not in places and any(count < times for count in codes.values()):
                 places[key] = f"{document.place} ({' or '.join(codes)})"
         if places:
-            logger.warning("%s coded in several ways, first at: %s.", counted(len(places), "phrase"), some(places.values()))
+            logger.warning(
+                "%s coded in several ways, first at: %s.", counted(len(places), "phrase"), some(places.values())
+            )
 
     def save(self, folder: Path) -> None:
         write_json(folder / "phrases.json", self.phrases)

@@ -52,10 +52,14 @@ class Observation:
         words = np.array([zlib.crc32(stem(form).encode()) for form in tokens.forms], np.int64)[tokens.form]
         words = (words + 7919 * ((tokens.denied & negation) | (tokens.family & family))) % _HASHES
         paired = np.flatnonzero(np.diff(tokens.clause) == 0)
-        pairs = (np.minimum(words[paired], words[paired + 1]) * 31337 + np.maximum(words[paired], words[paired + 1])) % _HASHES
+        pairs = (
+            np.minimum(words[paired], words[paired + 1]) * 31337 + np.maximum(words[paired], words[paired + 1])
+        ) % _HASHES
         opening = np.flatnonzero(tokens.sentence_in_text == 0)  # a title or a chief complaint says more than the rest
         # Each feature with the tokens that it stands on, for evidence.
-        self.features = np.concatenate([words, pairs + _HASHES, label[strong] * 2654435761 % _HASHES, (words[opening] + 104729) % _HASHES])
+        self.features = np.concatenate(
+            [words, pairs + _HASHES, label[strong] * 2654435761 % _HASHES, (words[opening] + 104729) % _HASHES]
+        )
         self.first = np.concatenate([np.arange(len(tokens)), paired, mentions.first[listed.best[strong]], opening])
         self.last = np.concatenate([np.arange(len(tokens)), paired + 1, mentions.last[listed.best[strong]], opening])
 

@@ -35,10 +35,17 @@ class Plan:
         linear = max(200, int(_LINEAR_BUDGET / (characters * sample))) if wanted(settings.linear, not phrases) else 0
         network, ranked = wanted(settings.network, not phrases), 15_000 if phrases else 4000
         fits = 1 + min(FOLDS, FOLDS * ranked / (len(texts) * sample))
-        seconds = 5 + 1e-4 * len(task.hierarchy) + 2e-6 * characters * sample + (0.002 if phrases else 0.02) * min(len(texts), ranked)
+        seconds = (
+            5
+            + 1e-4 * len(task.hierarchy)
+            + 2e-6 * characters * sample
+            + (0.002 if phrases else 0.02) * min(len(texts), ranked)
+        )
         seconds += fits * characters * sample * (5e-7 + 2e-9 * min(linear, len(task.labels) / 3))
         seconds += network * (15 + characters * (1.5e-5 + 1e-8 * len(task.labels)))
-        seconds += bool(settings.embeddings) * (0.005 * len(task.hierarchy) + 2e-4 * characters * sample / len(texts) * ranked)
+        seconds += bool(settings.embeddings) * (
+            0.005 * len(task.hierarchy) + 2e-4 * characters * sample / len(texts) * ranked
+        )
         neighbours = wanted(settings.neighbours, not phrases)
         return cls(phrases, linear, neighbours, network, sample, ranked, seed, bool(settings.embeddings), seconds)
 
@@ -59,6 +66,8 @@ class Plan:
     def announcement(self) -> str:
         words = f"For {'short phrases' if self.phrases else 'notes'}, the stack uses: {', '.join(self.members)}."
         if self.sample < 1:
-            words += f" Its word associations, linear model and similar notes use a random {self.sample:.0%} of the texts."
+            words += (
+                f" Its word associations, linear model and similar notes use a random {self.sample:.0%} of the texts."
+            )
         quicker = " --set network=false is quicker." if self.network and self.seconds > 600 else ""
         return f"{words} Expect roughly {duration(self.seconds)} on two cores.{quicker}"

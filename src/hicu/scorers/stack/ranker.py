@@ -9,7 +9,6 @@ from scipy.special import logit
 
 from hicu.storage import read_json, write_json
 
-import os
 _OPTIONS = {
     "objective": "binary",
     "learning_rate": 0.06,
@@ -30,7 +29,9 @@ _TREES = 300
 
 def table(columns: Mapping[str, np.ndarray]) -> np.ndarray:
     """(candidates, features), with the terminology's own score first."""
-    return np.stack([columns[name] for name in sorted(columns, key=lambda name: (name != "score", name))], axis=1, dtype=np.float32)
+    return np.stack(
+        [columns[name] for name in sorted(columns, key=lambda name: (name != "score", name))], axis=1, dtype=np.float32
+    )
 
 
 def _start(features: np.ndarray) -> np.ndarray:

@@ -39,11 +39,20 @@ class StackScorer(Scorer):
 
     def save(self, folder: Path) -> None:
         members = self.members
-        for part in (members.describer.matcher, members.describer.knowledge, members.ranker, members.alike, members.memory, members.blend):
+        for part in (
+            members.describer.matcher,
+            members.describer.knowledge,
+            members.ranker,
+            members.alike,
+            members.memory,
+            members.blend,
+        ):
             if part:
                 part.save(folder)
         present = {"phrases": bool(members.memory), "network": bool(members.blend)}
-        write_json(folder / "stack.json", present | {"negation": members.negation, "family_history": members.family_history})
+        write_json(
+            folder / "stack.json", present | {"negation": members.negation, "family_history": members.family_history}
+        )
 
     @classmethod
     def load(cls, folder: Path, hierarchy: Hierarchy) -> Self:

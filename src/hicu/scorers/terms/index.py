@@ -90,7 +90,17 @@ class TermIndex:
         columns = columns[np.lexsort((-rarity[columns], rows))]
         shares = rarity[columns] ** 1.5 / np.bincount(rows, rarity[columns] ** 1.5)[rows]
         terms = Matrix((shares.astype(np.float32), columns, starts), shape=(len(places), len(numbers)))
-        index = cls(language, list(numbers), listed, forms, rarity, terms, labels, np.array(traits, np.uint8), np.array(initials, np.int64))
+        index = cls(
+            language,
+            list(numbers),
+            listed,
+            forms,
+            rarity,
+            terms,
+            labels,
+            np.array(traits, np.uint8),
+            np.array(initials, np.int64),
+        )
         return index, Sources(became, texts)
 
     @cached_property
@@ -113,8 +123,13 @@ class TermIndex:
         return self.traits[terms] & trait.value > 0
 
     def save(self, folder: Path) -> None:
-        write_json(folder / "terms.json", {name: getattr(self, name) for name in ("language", "words", "listed", "forms")})
-        write_arrays(folder / "terms.safetensors", {n: getattr(self, n) for n in ("rarity", "terms", "label", "traits", "initials")})
+        write_json(
+            folder / "terms.json", {name: getattr(self, name) for name in ("language", "words", "listed", "forms")}
+        )
+        write_arrays(
+            folder / "terms.safetensors",
+            {n: getattr(self, n) for n in ("rarity", "terms", "label", "traits", "initials")},
+        )
 
     @classmethod
     def load(cls, folder: Path) -> "TermIndex":
@@ -135,7 +150,9 @@ def terminology(
     defaults = _default_children(hierarchy, own)
     for heading, code in defaults.items():
         while code:
-            yield from ((labels[code], w._replace(traits=w.traits & ~Trait.TITLE | Trait.INHERITED)) for w in own[heading])
+            yield from (
+                (labels[code], w._replace(traits=w.traits & ~Trait.TITLE | Trait.INHERITED)) for w in own[heading]
+            )
             code = defaults.get(code, "")
 
 

@@ -46,7 +46,9 @@ class Lexicon:
         is_word = self._is_listed(form) or len(form) <= 3
         strengths.setdefault(capitals.upper(), 1.0 if capitals.isupper() else 0.6 if is_word else 0.95)
         derived = dict.fromkeys(self._by_stem.get(self._stem(form), ()), 0.7 if is_word else 0.85)
-        return derived | {self._numbers[word]: strength for word, strength in strengths.items() if word in self._numbers}
+        return derived | {
+            self._numbers[word]: strength for word, strength in strengths.items() if word in self._numbers
+        }
 
     @cached_property
     def _by_stem(self) -> dict[str, list[int]]:
@@ -71,7 +73,10 @@ class Lexicon:
             skeletons, words, runs, holders = self._spellings
             batch = asked[start : start + 1000]
             own = [skeleton(forms[at]) for at in batch]
-            shared = from_rows([{runs[r]: 1.0 for r in character_runs(s, (3,)) if r in runs} for s in own], len(runs)) @ holders
+            shared = (
+                from_rows([{runs[r]: 1.0 for r in character_runs(s, (3,)) if r in runs} for s in own], len(runs))
+                @ holders
+            )
             lengths = np.array(list(map(len, own)))[row_of_entries(shared)]
             shared = kept(shared, shared.data >= np.maximum(0.5 * lengths - 0.6, 2))
             shared.sort_indices()
@@ -91,11 +96,11 @@ def _may_vary(form: str) -> bool:
 def _likeness(written: str, listed: str, is_word: bool) -> float:
     """A word that the terminology knows is no slip: dysphagia is not dysphasia. It may still share a root."""
     if written == listed:
-        return 0.98 if len(written) >= 5 or not is_word else 0.0
+        return 0.98 if len(written) >= 6 or not is_word else 0.0
     longest, root = max(len(written), len(listed)), len(os.path.commonprefix([written, listed]))
     if not is_word and root and written.startswith("iper") == listed.startswith("iper"):  # hyper is not hypo
         slips = OSA.distance(written, listed, score_cutoff=2)
-        if longest >= {1: 6, 2: 10}.get(slips, np.inf):
+        if min(len(written), len(listed)) >= {1: 6, 2: 10}.get(slips, np.inf):
             return 0.96 if slips == 1 else 0.85
     if root >= 5 and longest - root <= 3 and min(len(written), len(listed)) - root <= 2:
         return 0.65 if is_word else 0.8

@@ -100,7 +100,10 @@ class ByCode:
         own = self.order[self._starts[group] : self._starts[group + 1] if group + 1 < len(self.keys) else None]
         spans: list[Span] = []
         for mention in own[self._merit[own] >= max(self._merit[own[0]] / 2, least)][:20].tolist():
-            start, end = self._tokens.starts[self._mentions.first[mention]], self._tokens.ends[self._mentions.last[mention]]
+            start, end = (
+                self._tokens.starts[self._mentions.first[mention]],
+                self._tokens.ends[self._mentions.last[mention]],
+            )
             if all(end <= other.start or other.end <= start for other in spans):
                 spans.append(Span(int(start), int(end)))
         return spans[:_SPANS_SHOWN]

@@ -26,7 +26,9 @@ class Tokens:
         self.lengths = np.array([len(words.forms) for words in read])
         self.text = np.repeat(np.arange(len(texts)), self.lengths)
         numbers: dict[str, int] = {}
-        self.form = np.array([numbers.setdefault(form, len(numbers)) for words in read for form in words.forms], np.int64)
+        self.form = np.array(
+            [numbers.setdefault(form, len(numbers)) for words in read for form in words.forms], np.int64
+        )
         self.forms = list(numbers)
         columns = [np.concatenate(column) for column in list(zip(*read, strict=True))[1:]]
         self.starts, self.ends, self.sentence_in_text, clause, self.denied, self.family = columns
@@ -123,7 +125,9 @@ def _with_links(direct: Matrix, links: Matrix) -> Matrix:
     source, link = runs(links.indptr[direct.indices], np.diff(links.indptr)[direct.indices])
     rows = row_of_entries(direct)
     strengths = np.append(direct.data, direct.data[source] * links.data[link])
-    return _maxima(np.append(rows, rows[source]), np.append(direct.indices, links.indices[link]), strengths, direct.shape)
+    return _maxima(
+        np.append(rows, rows[source]), np.append(direct.indices, links.indices[link]), strengths, direct.shape
+    )
 
 
 def _maxima(rows: np.ndarray, columns: np.ndarray, values: np.ndarray, shape: tuple[int, int]) -> Matrix:
@@ -137,7 +141,9 @@ def _candidates(
     """Pairs of a sentence and a term, judged by the terms' rarer words alone. A longer sentence keeps more."""
     in_sentence = _maxima(sentence[hits.indices], row_of_entries(hits), hits.data, (len(lengths), hits.shape[0]))
     shares = in_sentence @ index.keys
-    least = np.repeat(np.where(lengths <= 6, _LEAST_IN_A_PHRASE, _LEAST_SHARE).astype(np.float32), np.diff(shares.indptr))
+    least = np.repeat(
+        np.where(lengths <= 6, _LEAST_IN_A_PHRASE, _LEAST_SHARE).astype(np.float32), np.diff(shares.indptr)
+    )
     likely = np.flatnonzero(shares.data >= least * index.key_share[shares.indices])
     rows, terms = np.searchsorted(shares.indptr, likely, "right") - 1, shares.indices[likely]
     order = np.argsort(rows * len(index.label) + terms)

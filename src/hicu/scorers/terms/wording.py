@@ -49,7 +49,9 @@ class Phrasing:
             for name in ("unspecified", "other", "excluding", "either", "of")
         )
         self.denial, self.family = (
-            re.compile(rf"\b(?:{'|'.join(cue for one in known for role in roles for cue in sorted(getattr(one, role)))})\b")
+            re.compile(
+                rf"\b(?:{'|'.join(cue for one in known for role in roles for cue in sorted(getattr(one, role)))})\b"
+            )
             for roles in (("denies_next", "denies_previous"), ("family",))
         )
         self._clause = cache(self._read_clause)
@@ -67,9 +69,10 @@ class Phrasing:
     def _alternatives(self, term: str) -> list[str]:
         """ "Disorder of kidney and ureter" gives "Disorder of kidney" and "Disorder of ureter"."""
         first, comma, rest = term.partition(", ")
-        if len(sides := self.either.split(first)) != 2 or self.excluding.search(first):
+        if len(sides := self.either.split(first.lower())) != 2 or self.excluding.search(first):
             return []
-        left, right = sides
+        marks = " ".join(match[0] for pattern in (self.other, self.unspecified) for match in pattern.finditer(sides[0]))
+        left, right = self.other.sub("", self.unspecified.sub("", sides[0])).strip(), sides[1].strip()
         if heads := list(self.of.finditer(left)):
             forms = [left, left[: heads[-1].end()] + right]
         elif tail := self.of.search(right):
@@ -78,7 +81,8 @@ class Phrasing:
             forms = [left, f"{left.rpartition(' ')[0]} {right}"]
         else:
             forms = [left if " " in left else f"{left} {right.partition(' ')[2]}", right]
-        return [form.strip() + comma + rest for form in forms]
+        is_list = " " not in left and " " not in right  # otherwise one word alone has lost its sense
+        return [f"{marks} {form}".strip() + comma + rest for form in forms if left and (is_list or " " in form.strip())]
 
     def as_written(self, phrase: str) -> Wording:
         """A phrase from a note, in which every word counts."""
@@ -109,6 +113,8 @@ class Phrasing:
             text, traits = text[: excluding.start()], traits or Trait.DEFAULT | Trait.LOOSE
         text, others = self.other.subn(" ", text)
         acronyms = {word.lower(): word for word in WORD.findall(clause) if is_acronym(word)}
-        words = tuple(acronyms.get(word, word) for word in WORD.findall(text) if word in acronyms or word not in self.fillers)
+        words = tuple(
+            acronyms.get(word, word) for word in WORD.findall(text) if word in acronyms or word not in self.fillers
+        )
         traits |= Trait.OTHER * bool(others) | self._context(text)
         return Wording(words, int(traits), clause, () if self.of.search(f" {' '.join(vague)} ") else tuple(vague[:2]))
