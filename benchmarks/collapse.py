@@ -121,7 +121,7 @@ def searched() -> None:
                 write_surface(labels.surface(own), file, tree, train.code_counts())
                 results = train_and_test(corpus, kind, "--model", "svc", "--surface", file)
                 print(
-                    f"  specificity {objective.totals(own)[DEPTH]:.3f}, {results['surface']}, {results['original_codes']}"
+                    f"  specificity {objective.totals(own)[DEPTH]:.3f}", results["surface"], results["original_codes"]
                 )
                 scores.append(results["micro_f1"])
             target(f"{corpus}, F1 gained over {name}", scores[1] - scores[0], least=0)

@@ -62,10 +62,12 @@ def test_a_new_model_replaces_the_old_and_keeps_the_users_own_files(trained, tmp
     if not can_exchange:
         monkeypatch.setattr(storage, "_exchange", lambda *paths: False)
     trained("hicu").save(tmp_path / "model")
-    (tmp_path / "model/my-notes.txt").write_text("mine")
+    (tmp_path / "model/scorer/my-notes.txt").write_text("mine")
+    (tmp_path / "model/README.md").write_text("Approved.")
     trained("nb").save(tmp_path / "model")
     assert hicu.Coder.load(tmp_path / "model").id == trained("nb").id
-    assert (tmp_path / "model/my-notes.txt").read_text() == "mine"
+    assert (tmp_path / "model/scorer/my-notes.txt").read_text() == "mine"
+    assert [card.read_text() for card in tmp_path.glob("model/README-*.md")] == ["Approved."]
     assert [entry.name for entry in tmp_path.iterdir()] == ["model"]
     assert not list(tmp_path.rglob("decoder*"))
 

@@ -86,7 +86,8 @@ def test_codes_stored_as_numbers_are_refused_in_every_typed_format(tmp_path):
         ("a.csv", "", "empty"),
         ("a.csv", "id,text,codes\n", "no rows"),
         ("a.csv", 'id,text,codes\n1,"two\nlines",A\n2,SECRET, unquoted,B', "line 4: 4 cells under 3 columns"),
-        ("a.csv", 'id,text,codes\n1,"SECRET,A\n2,"next",B', "line 2: a cell opens with a quote"),
+        ("a.csv", 'id,text,codes\n1,"SECRET,A\n2,"next",B', "line 2 to 3: a cell opens with a quote"),
+        ("a.csv", "id,text,codes\n1,cut in\nSECRET two,A", 'line 2: the row ends before the column "codes"'),
         ("a.csv", "id,text,Text,codes\n1,SECRET,b,A", 'two columns are named "text"'),
         ("a.csv", "id,text,codes\n1,SECRET,A\n1,b,B", 'line 3: the id "1" is repeated .*line 2'),
         ("a.csv", "id,text,codes\n,SECRET,A", "line 2.*id is empty"),
@@ -105,6 +106,15 @@ def test_a_bad_table_gets_a_message_that_names_the_file_and_never_the_note(tmp_p
         read_corpus(saved(tmp_path, text, name))
     assert name in str(raised.value)
     assert "SECRET" not in str(raised.value)
+
+
+def test_a_quote_in_an_unquoted_tsv_is_a_character_and_swallows_no_row(tmp_path):
+    texts = ['"heart failure', "asthma", 'lesion 2"', '"Bad" cough', '"never closed', "last"]
+    path = saved(
+        tmp_path, "id\ttext\tcodes\n" + "".join(f"{at}\t{text}\tA\n" for at, text in enumerate(texts)), "a.tsv"
+    )
+    assert read_corpus(path).texts == texts
+    assert read_corpus(path)[5].place.endswith("line 7")
 
 
 def test_two_sheets_that_both_fit_are_not_guessed_between(tmp_path):

@@ -3,7 +3,8 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from hicu.coder import Coder, Parts, confidence_levels, parts_of
 from hicu.corpus.documents import Corpus
-from hicu.corpus.labels import respelt, unresolved
+from hicu.corpus.labels import own_spellings, respelt, unresolved
 from hicu.errors import HicuError, counted, quoted, some
 from hicu.evaluation.report import CodeSets, at_confidence, calibration_error, hierarchical, pair_f1, report
 from hicu.evaluation.specificity import specificity
@@ -56,9 +57,9 @@ def _gold(corpus: Corpus, hierarchy: Hierarchy | None) -> Corpus:
     if not corpus.code_counts():
         raise HicuError("The corpus has no codes to score against. Check its codes column.")
     if hierarchy is None:
-        return corpus.recoded(lambda code: [code.upper()])
+        return corpus.recoded(_loosely)
     settled = respelt(corpus, hierarchy)
-    if unknown := unresolved(corpus, hierarchy):
+    if unknown := unresolved(settled, hierarchy):
         number, names = counted(len(unknown), "gold code"), some(map(quoted, unknown))
         logger.warning("%s not in %s, counted as missed: %s.", number, hierarchy.name, names)
     return settled
@@ -92,26 +93,29 @@ def _on_original_codes(parts: Parts, corpus: Corpus, answers: list[list[str]]) -
 
 
 def evaluate_predictions(path: str | os.PathLike[str], corpus: Corpus, hierarchy: Hierarchy | None) -> dict[str, Any]:
-    """The metrics of a predictions file. Without a hierarchy, codes match in any letter case and in no other way."""
+    """The metrics of a predictions file."""
     lines, corpus = read_predictions(Path(path)), _gold(corpus, hierarchy)
-    if missing := [document.id for document in corpus if document.id not in lines]:
+    if missing := [document.place for document in corpus if document.id not in lines]:
         raise HicuError(
-            f"{path}: no line for {counted(len(missing), 'id')}: {some(missing)}. Predict the whole corpus."
+            f"{path}: no line for {counted(len(missing), 'id')}: {some(missing, 3)}. Predict the whole corpus."
         )
     if len(lines) > len(corpus):
         logger.warning("%s: %s not in the corpus, and not scored.", path, counted(len(lines) - len(corpus), "id"))
-    spell = _speller(hierarchy)
+    spell = cache(partial(own_spellings, hierarchy=hierarchy) if hierarchy else _loosely)
     ordered = [lines[document.id] for document in corpus]
-    labels = sorted({spell(code) for line in ordered for code in line.scores})
+    labels = sorted({code for line in ordered for cell in line.scores for code in spell(cell)})
     column = {code: at for at, code in enumerate(labels)}
-    rankings = [{column[spell(code)]: max(s, SMALLEST_SCORE) for code, s in line.scores.items()} for line in ordered]
-    answers = [list(map(spell, line.codes)) for line in ordered]
-    logger.warning("Ranking metrics see only the suggestions in the file; any other code ranks last.")
+    rankings = [
+        {column[code]: max(s, SMALLEST_SCORE) for cell, s in line.scores.items() for code in spell(cell)}
+        for line in ordered
+    ]
+    answers = [[code for cell in line.codes for code in spell(cell)] for line in ordered]
+    logger.warning("A file is scored on the corpus's original codes, and its ranking on only the suggestions in it.")
     gold = [document.codes for document in corpus]
     return report(gold, answers, from_rows(rankings, len(labels)), labels, hierarchy, None)
 
 
-def _speller(hierarchy: Hierarchy | None) -> Callable[[str], str]:
-    if hierarchy is None:
-        return str.upper
-    return lambda code: hierarchy.current(found[0]) if len(found := hierarchy.matches(code)) == 1 else code
+def _loosely(cell: str) -> list[str]:
+    """With no hierarchy to ask: any letter case, commas between codes, and no dot in a code that starts with a letter."""
+    codes = [code.strip().upper() for code in cell.split(",")] if cell[:1].isalpha() else [cell]
+    return [code.replace(".", "") if code[:1].isalpha() else code for code in codes if code]

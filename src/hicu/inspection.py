@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hicu.corpus.documents import Corpus
-from hicu.corpus.labels import known_codes, unresolved
+from hicu.corpus.labels import parted, unresolved
 from hicu.errors import quoted
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.tree import Hierarchy
@@ -19,10 +19,11 @@ _TAIL_BANDS = {"1": (1, 1), "2-4": (2, 4), "5-19": (5, 19), "20-99": (20, 99), "
 
 def inspect_corpus(corpus: Corpus, hierarchy: Hierarchy) -> dict[str, Any]:
     """Counts only: nothing is trained, and no text is quoted. Unknown codes are listed, and left out of the rest."""
+    corpus = parted(corpus, hierarchy)
     spellings = corpus.code_counts()
     unknown = {code: spellings[code] for code in unresolved(corpus, hierarchy)}
     first_place = {code: d.place for d in reversed(list(corpus)) for code in d.codes if code in unknown}
-    known = corpus.recoded(lambda code: known_codes(code, hierarchy))
+    known = corpus.recoded(lambda code: [] if code in unknown else hierarchy.matches(code))
     counts = known.code_counts()
     examples = np.array(list(counts.values()), np.int64)
     bands = {name: examples[(examples >= low) & (examples <= high)] for name, (low, high) in _TAIL_BANDS.items()}

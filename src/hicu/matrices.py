@@ -4,11 +4,12 @@ Scores lie in (0, 1]. An absent entry counts as zero: it ranks last and is never
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-Matrix = sparse.csr_array
+Matrix: TypeAlias = sparse.csr_array
 SMALLEST_SCORE = 1e-30
 
 

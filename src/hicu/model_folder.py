@@ -1,18 +1,19 @@
 """The folder that holds a model: a manifest with a format version and a digest of every file."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from hicu.errors import HicuError
-from hicu.storage import digest, read_json, replacing_folder, set_aside, write_json
+from hicu.storage import digest, read_json, replacing_folder, set_aside, write_json, writing
 from hicu.tables import reading
 
 FORMAT = 1
 MANIFEST = "model.json"
-CARD = "README.md"  # for people to read and annotate, so it has no digest
+CARD = "README.md"  # for people to read and annotate, so loading does not check it
 _REMEDY = "Restore the folder from a copy, or train the model again."
 
 
@@ -25,6 +26,11 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
     return manifest if is_ours else None
 
 
+def own_files(folder: Path) -> set[Path]:
+    """The files that make up the model in a folder."""
+    return {folder.resolve() / name for name in (MANIFEST, CARD, *(_manifest(folder) or {}).get("files", ()))}
+
+
 def check_target(folder: Path) -> None:
     """Refuse, before any work is done, a place where a model would replace something else or cannot be written."""
     with reading(folder):
@@ -35,22 +41,31 @@ def check_target(folder: Path) -> None:
             raise HicuError(f"{folder}: this folder holds other files and no readable model. Choose a new folder.")
         if Path.cwd().is_relative_to(folder.resolve()):
             raise HicuError(f"{folder}: the folder that you are working in cannot be replaced. Name one inside it.")
+    with writing(folder):
+        tempfile.TemporaryDirectory(dir=blocker.parent if folder.exists() else blocker).cleanup()
 
 
 @contextmanager
 def writing_model(folder: Path, manifest: dict[str, Any]) -> Iterator[Path]:
-    """A folder to fill, which then replaces `folder`. Files that the user put in the old one are carried over."""
+    """A folder to fill, which then replaces `folder`. The user's own files are carried over, an edited card too."""
     check_target(folder)
-    old = _manifest(folder) or {"files": {}}
+    old, ours = _manifest(folder) or {}, own_files(folder)
     with replacing_folder(folder) as draft:
         yield draft
         files = sorted(file for file in draft.rglob("*") if file.is_file() and file != draft / CARD)
         digests = {file.relative_to(draft).as_posix(): digest(file) for file in files}
-        write_json(draft / MANIFEST, {"hicu_format": FORMAT, **manifest, "files": digests}, indent=1)
-        ours = {name.split("/")[0] for name in old["files"]}
-        for entry in folder.glob("*"):
-            if entry.name not in ours and not (draft / entry.name).exists():
-                (shutil.copytree if entry.is_dir() else shutil.copy2)(entry, draft / entry.name)
+        write_json(
+            draft / MANIFEST,
+            {"hicu_format": FORMAT, **manifest, "card": digest(draft / CARD), "files": digests},
+            indent=1,
+        )
+        if (folder / CARD).is_file() and digest(folder / CARD) != old.get("card"):
+            shutil.copy2(folder / CARD, draft / f"README-{digest(folder / CARD)[:8]}.md")
+        for entry in sorted(set(folder.resolve().rglob("*")) - ours):
+            copy = draft / entry.relative_to(folder.resolve())
+            if (entry.is_symlink() or entry.is_file()) and not copy.exists():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(entry, copy, follow_symlinks=False)
 
 
 @contextmanager

@@ -29,7 +29,7 @@ def write_predictions(lines: Iterable[Line], path: Path | None) -> None:
             if kind in (".parquet", ".xlsx"):
                 (_parquet if kind == ".parquet" else _workbook)(_table(lines), draft)
             elif kind in (".csv", ".tsv"):
-                with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                with draft.open("w", encoding="utf-8", newline="") as file:
                     rows = (map(as_cell, row) for row in _table(lines))
                     csv.writer(file, delimiter="," if kind == ".csv" else "\t").writerows(rows)
             else:
@@ -64,7 +64,8 @@ def _table(lines: Iterable[Line]) -> Iterator[list[str]]:
         }
         cells = line | {name: "|".join(values) for name, values in lists.items()}
         own = [cells.get(name, "") for name in OWN_COLUMNS]
-        yield own + ["" if line.get(name) is None else str(line[name]) for name in carried]
+        own += ["" if line.get(name) is None else str(line[name]) for name in carried]
+        yield [cell.encode(errors="backslashreplace").decode() for cell in own]  # JSON can hold half an emoji
 
 
 def _parquet(rows: Iterator[list[str]], path: Path) -> None:

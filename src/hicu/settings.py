@@ -73,7 +73,7 @@ class Settings(BaseModel):
 
 def parse_settings(values: Mapping[str, Any], source: str = "Settings") -> Settings:
     """Check settings from any source. Strings are read as the type that the key needs."""
-    cleaned = {}
+    cleaned: dict[str, Any] = {}
     for key, value in values.items():
         field = Settings.model_fields.get(key)
         if field is None:

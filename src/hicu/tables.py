@@ -46,6 +46,14 @@ class Row:
     place: str
     cells: dict[str, Any]
     problem: str = ""
+    unreached: tuple[str, ...] = ()  # the columns after the row's last cell, which read as empty
+
+    def reaching(self, *columns: str) -> "Row":
+        """The row, with a problem if it stops short of any of these columns: a line end may have cut a note in two."""
+        if short := [column for column in columns if column_key(column) in self.unreached]:
+            problem = f'the row ends before the column "{short[0]}". Put quotes around a cell that holds a line end.'
+            return Row(self.place, {}, problem)
+        return self
 
     def error(self, column: str, cause: str) -> HicuError:
         return HicuError(f'{self.place}, column "{column}": {cause}')
@@ -181,17 +189,26 @@ def _keys(place: str, header: Iterable[Any]) -> list[str]:
     return keys
 
 
-def _records(header_place: str, header: Sequence[Any], rows: Iterable[tuple[str, Sequence[Any]]]) -> Iterator[Row]:
+def _records(
+    header_place: str, header: Sequence[Any], rows: Iterable[tuple[str, Sequence[Any] | None]]
+) -> Iterator[Row]:
     keys = _keys(header_place, header)
     width = max(at for at, key in enumerate(keys, 1) if key)
     for place, cells in rows:
-        if not _filled(cells) or list(cells) == list(header):
+        if cells is None:
+            problem = (
+                'a cell opens with a quote and does not end with one. Quote the whole cell, with "" for each " in it.'
+            )
+            yield Row(place, {}, problem)
+        elif not _filled(cells) or list(cells) == list(header):
             continue
-        if _filled(cells[width:]):
+        elif _filled(cells[width:]):
             problem = f"{len(cells)} cells under {width} columns. Put quotes around a cell that holds the separator."
             yield Row(place, {}, problem)
         else:
-            yield Row(place, dict(zip(keys, chain(cells, [None] * width), strict=False)))
+            yield Row(
+                place, dict(zip(keys, chain(cells, [None] * width), strict=False)), unreached=tuple(keys[len(cells) :])
+            )
 
 
 def _delimited(path: Path, file: IO[str], required: Sequence[str]) -> Iterator[Row]:
@@ -203,24 +220,40 @@ def _delimited(path: Path, file: IO[str], required: Sequence[str]) -> Iterator[R
         tried += splits.values()
         if marks := [mark for mark, cells in splits.items() if not _lacking(cells, required)]:
             mark = max(marks, key=lambda mark: len(splits[mark]))
-            rows = _delimited_rows(path, file, mark, number, spaced=f"{mark} " in line)
+            rows = _delimited_rows(path, file, mark, len(splits[mark]), number, spaced=f"{mark} " in line)
             yield from _records(f"{path}, line {number}", splits[mark], rows)
             return
     raise _no_header(path, tried, required)
 
 
-def _delimited_rows(path: Path, file: IO[str], mark: str, above: int, spaced: bool) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(file, delimiter=mark, strict=True, skipinitialspace=spaced)
-    place = f"{path}, line {above + 1}"
-    try:
-        for cells in reader:
-            yield place, cells
-            place = f"{path}, line {above + reader.line_num + 1}"
-    except csv.Error:
-        raise HicuError(
-            f'{place}: a cell opens with a quote and does not end with one. Put the whole cell in quotes, and write "" '
-            "for each quote inside it."
-        ) from None
+def _delimited_rows(
+    path: Path, file: IO[str], mark: str, width: int, above: int, spaced: bool
+) -> Iterator[tuple[str, Sequence[str] | None]]:
+    """Each row's place and cells, or None for one whose quotes do not close."""
+    lines: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in file:
+            lines.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=mark, strict=True, skipinitialspace=spaced)
+    while True:
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            cells = None
+        first = above + reader.line_num - len(lines) + 1
+        # Many programs write TSV without quoting, and there a quote is only a character of the text.
+        plain = [line.rstrip("\r\n").split(mark) for line in lines] if cells is None or len(lines) > 1 else []
+        if mark == "\t" and plain and all(len(own) == width or not _filled(own) for own in plain):
+            yield from ((f"{path}, line {number}", own) for number, own in enumerate(plain, first))
+        else:
+            last = f" to {first + len(lines) - 1}" if cells is None and len(lines) > 1 else ""
+            yield f"{path}, line {first}{last}", cells
+        lines.clear()
 
 
 def _json_lines(path: Path, file: IO[str], required: Sequence[str]) -> Iterator[Row]:

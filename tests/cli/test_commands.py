@@ -76,6 +76,17 @@ def test_one_bad_note_gets_an_error_line_and_the_run_goes_on(here, run):
     assert "SECRET" not in output + said
 
 
+def test_a_broken_csv_row_does_not_stop_the_rest(here, run):
+    (here / "notes.csv").write_text('id,text\na,"Bad" cough\nb,Has asthma.\n')
+    assert [line["status"] for line in lines(run("predict", "model", "notes.csv")[1])] == ["error", "coded"]
+
+
+def test_predictions_match_gold_with_no_ids_and_loose_spellings(here, run):
+    write_table(here / "notes.csv", [("text", "codes"), ("Has systolic failure. Has sepsis. Seen today.", "h11, s")])
+    run("predict", "model", here / "notes.csv", "--out", "p.jsonl")
+    assert json.loads(run("evaluate", "p.jsonl", "notes.csv", "--json")[1])["micro_f1"] == 1
+
+
 def test_a_folder_of_notes(here, run):
     (here / "notes").mkdir()
     (here / "notes/b.TXT").write_bytes(b"Seen.\r\nHas sepsis.")
@@ -118,6 +129,7 @@ def test_carried_cells_stay_text_in_a_spreadsheet(here, run):
         (("predict", "model", "missing.csv", "--out", "train.jsonl"), "no such file"),
         (("predict", "model", "test.jsonl", "--text-column", "note", "--out", "train.jsonl"), "No note could be read"),
         (("predict", "model", "train.jsonl", "--out", "train.jsonl"), "would replace the notes"),
+        (("predict", "model", "train.jsonl", "--out", "model/model.json"), "a file of the model"),
         (("evaluate", "test.jsonl", "train.jsonl"), "no line for 80 ids"),
         (("collapse", "train.jsonl", "--hierarchy", "tree.tsv", "--out", "tree.tsv"), "would replace"),
         (("codes", "tree.tsv", "zebra"), "No title has those words"),

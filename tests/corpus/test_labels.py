@@ -10,7 +10,7 @@ def corpus(tmp_path):
     rows = [
         ("id", "text", "codes"),
         ("a", "x", "h11;H1.1"),
-        ("b", "x", "L1.7|S"),
+        ("b", "x", "L1.7, S"),
         ("c", "x", "L1.7"),
         ("d", "x", "H2, s"),
     ]
@@ -39,6 +39,14 @@ def test_a_note_in_the_codes_column_is_not_echoed():
 def test_an_ambiguous_code_is_refused_under_any_policy():
     with pytest.raises(HicuError, match=r"401\.9 or 40\.19"):
         settle_labels([Corpus([Document("a", "x", ["4019"])])], load_hierarchy("icd9cm"), "drop")
+
+
+def test_an_icd9_code_that_lost_its_dot_is_never_read_as_others_in_silence(caplog):
+    icd9 = load_hierarchy("icd9cm")
+    with pytest.raises(HicuError, match=r'but "250\.01" is'):
+        settle_labels([Corpus([Document("a", "x", ["250,01"])])], icd9, "error")
+    settle_labels([Corpus([Document("a", "x", ["966"])])], icd9, "error")
+    assert "966 (or 96.6)" in caplog.text
 
 
 def test_training_warns_of_labels_that_are_no_longer_assignable(caplog):

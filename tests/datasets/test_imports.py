@@ -24,7 +24,9 @@ PUBTATOR = """\
 
 def test_pubtator_gives_mentions_or_documents_and_says_what_it_left_out(tmp_path, run):
     (tmp_path / "my_train.txt").write_bytes(PUBTATOR.replace("\n", "\r\n").encode())
+    (tmp_path / "latest.txt").write_text(PUBTATOR)
     status, _, said = run("import", "pubtator", tmp_path, "--out", tmp_path / "a")
+    assert "left out latest.txt" in said
     assert status == 0
     assert "1 mention of type Chemical, 1 mention with no code" in said
     mentions = [(d.id, d.text, d.codes) for d in hicu.read_corpus(tmp_path / "a/train.jsonl")]

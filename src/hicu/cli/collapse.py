@@ -50,7 +50,7 @@ def collapse(
     from hicu.hierarchy.surface_file import check_surface_path
 
     check_surface_path(out)
-    if out.resolve() in (Path(source).resolve() for source in (*corpus, *hierarchy)):
+    if out.resolve() in (source.resolve() for source in (*corpus, *map(Path, hierarchy))):
         raise HicuError(f"{out}: the surface would replace one of the inputs. Choose another name.")
     try:
         weights = [float(weight) for weight in level_weights.split(",")]

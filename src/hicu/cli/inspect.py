@@ -60,9 +60,10 @@ def inspect(
 def _print_facts(facts: dict[str, Any]) -> None:
     unknown = facts["unknown_codes"]
     if facts["codes"]:
+        share = facts["assignments_of_codes_under_5_examples"] / facts["assignments"]
         print(
             f"{facts['codes_under_5_examples']:,} of {facts['codes']:,} codes have under 5 examples, too few to learn "
-            f"from examples alone.\nThey make up {facts['assignments_of_codes_under_5_examples'] / facts['assignments']:.0%} "
+            f"from examples alone.\nThey make up {share:.0%} "
             f"of the coding. In new text, expect about {facts['expected_unseen_share']:.0%} of it to need a code "
             "that this corpus lacks.\n"
         )

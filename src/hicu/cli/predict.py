@@ -32,13 +32,21 @@ def predict(
     """Code notes. Writes one line for each, in order."""
     from hicu.coder import Coder, parts_of, predict
     from hicu.corpus.readers import Note, read_notes
+    from hicu.model_folder import own_files
     from hicu.prediction_files import OWN_COLUMNS, write_predictions
     from hicu.tables import column_key
 
     if (notes is None) == (text is None):
         raise HicuError("Give either a file of notes or --text.")
-    if notes and out and notes.resolve() == out.resolve():
-        raise HicuError(f"{out}: the predictions would replace the notes. Choose another name.")
+    if out and out.exists():
+        if notes and (
+            out.samefile(notes)
+            if notes.is_file()
+            else out.suffix.lower() == ".txt" and out.resolve().parent == notes.resolve()
+        ):
+            raise HicuError(f"{out}: the predictions would replace the notes. Choose another name.")
+        if out.resolve() in own_files(model):
+            raise HicuError(f"{out}: the predictions would replace a file of the model. Choose another name.")
     if clashes := [column for column in carry or () if column_key(column) in OWN_COLUMNS]:
         raise HicuError(f'--carry {clashes[0]}: predictions have their own "{clashes[0]}". Rename that column first.')
     coder = Coder.load(model)

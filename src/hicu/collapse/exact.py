@@ -71,7 +71,7 @@ class ExactSearch:
     def frontier(self) -> list[np.ndarray]:
         """Up to a dozen corners of the convex hull of score against specificity, from the best score to the labels."""
         cuts = [self.at_weight(0.0), np.sort(self.tree.leaf)]
-        if np.array_equal(*cuts):
+        if np.array_equal(cuts[0], cuts[1]):
             return cuts[:1]
         straight: set[bytes] = set()
         while len(cuts) < 12:

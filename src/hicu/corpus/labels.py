@@ -15,26 +15,41 @@ logger = logging.getLogger(__name__)
 UnknownCodes = Literal["error", "drop", "parent", "keep"]
 
 
-def known_codes(spelling: str, hierarchy: Hierarchy) -> list[str]:
-    """The one code that a cell names, or the several that it lists with commas or spaces. Empty if unresolved."""
-    found = hierarchy.matches(spelling)
-    each = [found] if found else [hierarchy.matches(part) for part in re.split(r"[,\s]+", spelling) if part]
-    return [codes[0] for codes in each] if all(len(codes) == 1 for codes in each) else []
+def parted(corpus: Corpus, hierarchy: Hierarchy) -> Corpus:
+    """The corpus with any cell that lists codes with commas or spaces taken apart."""
+    return corpus.recoded(lambda spelling: _parts(spelling, hierarchy))
+
+
+def _parts(spelling: str, hierarchy: Hierarchy) -> list[str]:
+    parts = [part for part in re.split(r"[,\s]+", spelling) if part]
+    is_one_code = hierarchy.matches(spelling) or hierarchy.matches(".".join(parts))  # 250,01 is not 250 and 01
+    known = sum(bool(hierarchy.matches(part)) for part in parts)
+    is_list = known == len(parts) or (known and len(parts) == spelling.count(",") + 1)  # and not prose
+    return parts if is_list and parts and not is_one_code else [spelling]
 
 
 def unresolved(corpus: Corpus, hierarchy: Hierarchy) -> list[str]:
     """The spellings that name no code, or several."""
-    return [code for code in corpus.code_counts() if not known_codes(code, hierarchy)]
+    return [code for code in corpus.code_counts() if len(hierarchy.matches(code)) != 1]
+
+
+def own_spellings(spelling: str, hierarchy: Hierarchy) -> list[str]:
+    """The codes of a cell, as the hierarchy writes them. One that it cannot resolve stays as it is."""
+    return [
+        hierarchy.current(found[0]) if len(found := hierarchy.matches(part)) == 1 else part
+        for part in _parts(spelling, hierarchy)
+    ]
 
 
 def respelt(corpus: Corpus, hierarchy: Hierarchy) -> Corpus:
     """The corpus in the hierarchy's spelling. An unknown code stays as it is, and an ambiguous one is refused."""
-    _refuse_ambiguous([corpus], hierarchy)
-    return corpus.recoded(lambda code: [hierarchy.current(known) for known in known_codes(code, hierarchy)] or [code])
+    _refuse_ambiguous([parted(corpus, hierarchy)], hierarchy)
+    return corpus.recoded(lambda spelling: own_spellings(spelling, hierarchy))
 
 
 def settle_labels(corpora: list[Corpus], hierarchy: Hierarchy, policy: UnknownCodes) -> tuple[list[Corpus], Hierarchy]:
     """Respell the corpora and apply the policy for unknown codes, so that every label is in the hierarchy returned."""
+    corpora = [parted(corpus, hierarchy) for corpus in corpora]
     _refuse_ambiguous(corpora, hierarchy)
     unknown = list(dict.fromkeys(code for corpus in corpora for code in unresolved(corpus, hierarchy)))
     stand_ins: dict[str, list[str]] = {code: [] for code in unknown}
@@ -54,7 +69,7 @@ def settle_labels(corpora: list[Corpus], hierarchy: Hierarchy, policy: UnknownCo
             kept = CodeSystem("unlisted", "", (Node(code, assignable=False) for code in unknown))
             hierarchy, stand_ins = Hierarchy([*hierarchy.systems, kept]), {}
         logger.warning("%s\nGoing on with unknown_codes=%s.", report, policy)
-    settled = [corpus.recoded(lambda code: stand_ins.get(code) or known_codes(code, hierarchy)) for corpus in corpora]
+    settled = [corpus.recoded(lambda code: stand_ins.get(code) or hierarchy.matches(code)) for corpus in corpora]
     _warn_of_unassignable({code for corpus in settled for code in corpus.code_counts()}, hierarchy)
     return [respelt(corpus, hierarchy) for corpus in settled], hierarchy
 
@@ -89,6 +104,13 @@ def _report(codes: list[str], corpora: list[Corpus], hierarchy: Hierarchy, noun:
 
 def _warn_of_unassignable(labels: Iterable[str], hierarchy: Hierarchy) -> None:
     nodes = [hierarchy[code] for code in sorted(labels) if not hierarchy[code].assignable]
+    twins = {node.code: [c for s in hierarchy.systems for c in s.aliased(node.code)] for node in nodes}
+    if doubtful := [f"{code} (or {twin[0]})" for code, twin in twins.items() if twin]:
+        logger.warning(
+            "%s read as a heading, though it could be another code without its dot: %s. Write the dot if so.",
+            counted(len(doubtful), "label"),
+            some(doubtful),
+        )
     if retired := [f"{node.code} (as {node.parents[0]})" for node in nodes if node.retired]:
         logger.warning("%s not current, learnt as the parent: %s.", counted(len(retired), "label"), some(retired))
     if rest := [n.code + (f" (now {some(n.replaced_by)})" if n.replaced_by else "") for n in nodes if not n.retired]:

@@ -30,9 +30,10 @@ def read_corpus(
     for path in map(Path, paths):
         before = len(documents)
         for row in read_rows(path, required, encoding=encoding):
+            row = row.reaching(*required)
             text, codes = row.text(text_column), tuple(row.codes(codes_column))
             document = Document(
-                _id(row, id_column or "id"),
+                _id(row, path, id_column or "id"),
                 text,
                 codes,
                 patient=row.text(patient_column or "patient").strip(),
@@ -46,10 +47,10 @@ def read_corpus(
     return Corpus(documents)
 
 
-def _id(row: Row, column: str) -> str:
-    """A table with no id column identifies its rows by file and line."""
+def _id(row: Row, path: Path, column: str) -> str:
+    """A table with no id column identifies its rows by its name and their line."""
     if not row.has(column):
-        return row.place
+        return row.place.removeprefix(f"{path.parent}{os.sep}")
     if not (name := row.text(column).strip()):
         raise row.error(column, "the id is empty. Give each row its own id.")
     return name
@@ -99,9 +100,10 @@ def read_notes(
         return
     required = [name for name in (id_column, text_column, *carry) if name]
     for row in read_rows(path, required, encoding=encoding):
+        row = row.reaching(*required, "codes")
         name = str(row.cells.get("id") or row.place)
         try:
-            name = _id(row, id_column or "id")
+            name = _id(row, path, id_column or "id")
             yield Note(name, row.text(text_column), carried={column: row.value(column) for column in carry})
         except HicuError as error:
             yield Note(name, error=str(error))

@@ -38,10 +38,12 @@ def read_pubtator(
     files = [source]
     if source.is_dir():
         files = sorted(f for f in source.iterdir() if re.search(r"\.(txt|pubtator)(\.gz)?$", f.name.lower()))
-        files = [file for file in files if _split(file)] or files
+        if any(map(_split, files)) and (others := [file.name for file in files if not _split(file)]):
+            logger.warning("%s: left out %s, with no train, dev or test in the name.", source, some(others))
+            files = list(filter(_split, files))
     if not files:
         raise HicuError(f"{source}: no .txt or .pubtator file. Give a PubTator file, or a folder of them.")
-    splits = defaultdict(list)
+    splits: dict[str, list[Document]] = defaultdict(list)
     for file in files:
         for name, article in _articles(file, {kind.casefold() for kind in types}).items():
             splits[_split(file) or "corpus"] += (
@@ -51,7 +53,10 @@ def read_pubtator(
 
 
 def _split(file: Path) -> str | None:
-    return next((split for word, split in _SPLIT_WORDS.items() if word in file.name.lower()), None)
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]+|[a-z]+", re.sub(r"([A-Z]{2,})([a-z]{3})", r"\1_\2", file.name))
+    return next(
+        (split for start, split in _SPLIT_WORDS.items() for word in words if word.lower().startswith(start)), None
+    )
 
 
 def _whole(name: str, article: _Article) -> Document:

@@ -49,7 +49,7 @@ class Curve:
     def fit(cls, margins: np.ndarray, right: np.ndarray) -> "Curve":
         """With few right cases this is Platt scaling; more of them earn more pieces."""
         pieces = int(np.clip(right.sum() // 60, 1, 8))
-        knots = np.unique(np.quantile(margins[right > 0], np.arange(1, pieces) / pieces)) if pieces > 1 else []
+        knots = np.unique(np.quantile(margins[right > 0], np.arange(1, pieces) / pieces)) if pieces > 1 else np.zeros(0)
         bends = np.diff(np.eye(len(knots) + 1), axis=0)
         penalty = 2 * bends.T @ bends + 0.01 * np.eye(len(knots) + 1)
         return cls(list(map(float, knots)), fit_logistic(_pieces(margins, list(knots)), right, penalty, 0.01).tolist())

@@ -44,7 +44,7 @@ class Counts(NamedTuple):
     @property
     def macro_f1(self) -> float:
         """The mean F1 of the codes that are due at least once (Edin et al. 2023)."""
-        return float(ratio(ratio(2 * self.hits, self.given + self.due).sum(), np.count_nonzero(self.due)))
+        return float(ratio(ratio(2 * self.hits, self.given + self.due).sum(), (self.due > 0).sum()))
 
     @property
     def macro_f1_caml(self) -> float:

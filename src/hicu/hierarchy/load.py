@@ -25,7 +25,7 @@ def load_hierarchy(*sources: str | os.PathLike[str]) -> Hierarchy:
     """Load `icd9cm`, `icd10cm`, `icd10pcs`, a table of codes and parents, or a MedDRA folder. Several make one."""
     if not sources:
         raise HicuError(f"Name a hierarchy: {', '.join(_BUILT_IN)}, or a table of codes and parents.")
-    return Hierarchy([_system(source) for source in dict.fromkeys(map(os.fspath, sources))])
+    return Hierarchy([_system(source) for source in dict.fromkeys(os.fspath(source) for source in sources)])
 
 
 def _system(source: str) -> CodeSystem:

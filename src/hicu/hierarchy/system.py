@@ -59,6 +59,10 @@ class CodeSystem:
         own, other = self._spellings
         return own.get(key) or other.get(key, [])
 
+    def aliased(self, code: str) -> list[str]:
+        """The other codes that may also be written as this one is."""
+        return [other for other in self._spellings[1].get(code.upper(), ()) if other != code]
+
     @cached_property
     def _spellings(self) -> tuple[Mapping[str, list[str]], Mapping[str, list[str]]]:
         own: dict[str, list[str]] = defaultdict(list)

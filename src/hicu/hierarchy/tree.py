@@ -141,6 +141,8 @@ class Hierarchy:
         if found := self.matches(spelling):
             return f"{quoted(spelling)} could be {' or '.join(found)}. Write the one that is meant."
         message = f"{quoted(spelling)} is not a code in {self.name}"
+        if self.matches(dotted := ".".join(spelling.replace(",", " ").split())):
+            return f'{message}, but "{dotted}" is. Write it with its dot.'
         for near in ("0" + spelling, "00" + spelling, spelling + "0", spelling.removesuffix(".0")):
             if spelling[:1].isdigit() and self.matches(near) and (near != spelling + "0" or "." in spelling):
                 return f'{message}, but "{near}" is. A spreadsheet may have changed its zeros: export it as text.'

@@ -20,7 +20,7 @@ def uses_bf16(precision: str, device: torch.device) -> bool:
         return precision == "bf16"
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    flags = getattr(torch.cpu, "get_capabilities", dict)()
+    flags: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return bool(flags.get("avx512_bf16") or flags.get("amx_bf16"))
 
 

@@ -50,4 +50,5 @@ class HicuNetwork(nn.Module):
 
     def forward(self, notes: Sequence[np.ndarray]) -> Tensor:
         """The logits, (B, L)."""
-        return attend(*self.reader(notes), *self.code_vectors()) + self.bias
+        states, lengths = self.reader(notes)
+        return attend(states, lengths, *self.code_vectors()) + self.bias

@@ -5,9 +5,9 @@ Shapes: B texts, T tokens in all, K pieces of a word, F filters, L labels.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import torch
@@ -68,7 +68,8 @@ class TextCnn(nn.Module):
         device = self.output.weight.device
         batch = Packed.of(texts, max(_KERNELS) // 2, device)
         spread = batch.spread(self.dropout(self.pieces(batch.words)))
-        responses = torch.cat([batch.convolve(layer, spread) for layer in self.convolutions], dim=1).relu()
+        layers = cast(Iterable[nn.Conv1d], self.convolutions)
+        responses = torch.cat([batch.convolve(layer, spread) for layer in layers], dim=1).relu()
         owner = torch.repeat_interleave(torch.tensor(batch.lengths, device=device))[:, None].expand_as(responses)
         return responses, responses.new_zeros(len(texts), responses.shape[1]).scatter_reduce(
             0, owner, responses, "amax"

@@ -77,7 +77,7 @@ class Blend:
 
 
 def _described(ranked: Matrix, network: Matrix) -> tuple[Matrix, np.ndarray, np.ndarray]:
-    """The candidates of both, the ranker's log-odds for each, and features that are 0 where the network lacks a code."""
+    """The candidates of both, the ranker's log-odds, and features that are 0 where the network lacks a code."""
     candidates = ranked + best(network, _PROPOSED)
     first, second = at_entries(ranked, candidates), at_entries(network, candidates)
     start, own = (log_odds(np.maximum(scores, _FLOOR)) for scores in (first, second))

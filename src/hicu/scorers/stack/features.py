@@ -18,11 +18,10 @@ from hicu.scorers.terms.wording import Trait
 
 Columns = dict[str, np.ndarray]
 _PROPOSED = {
-    "association": 40,
+    "association": 60,
+    "associations": 60,
     "linear": 40,
-    "neighbours": 25,
-    "wide": 40,
-    "centroid": 40,
+    "wider_neighbours": 70,
     "characters": 25,
     "initials": 30,
     "initials_used": 20,

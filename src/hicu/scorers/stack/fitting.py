@@ -17,7 +17,7 @@ from hicu.scorers.stack.folds import Folds, Rows
 from hicu.scorers.stack.likeness import Likenesses
 from hicu.scorers.stack.members import Members
 from hicu.scorers.stack.memory import Memory, phrase_key
-from hicu.scorers.stack.plan import FOLDS, Plan
+from hicu.scorers.stack.plan import FOLDS, NETWORK_LABELS, Plan
 from hicu.scorers.stack.ranker import Ranker
 
 _CROSS_FITS = 3
@@ -59,12 +59,19 @@ def fit_stack(task: Task, run: Run) -> tuple[Members, Corpus, Matrix]:
         held, scores = _cross_fitted(task, folds, rows, parts, run.seed)
     del rows, folds
     if plan.network:
-        member = NetworkMember(scorer_class("hicu").fit(task, run), matcher.labels)
+        member = NetworkMember(scorer_class("hicu").fit(_commonest(task), run), matcher.labels)
         blend, scores = Blend.fit(member, held, scores, matcher.labels)
         members = replace(members, blend=blend)
     if memory:
         scores = _recalled(task, held, scores, memory, matcher.labels, run.seed)
     return members, held, scores
+
+
+def _commonest(task: Task) -> Task:
+    """The network's cost grows with its labels, and the terminology serves the rarest better."""
+    labels = {code for code, _ in task.everything.code_counts().most_common(NETWORK_LABELS)}
+    train, dev = (part.recoded(lambda code: labels & {code}) for part in (task.train, task.dev))
+    return replace(task, train=train, dev=dev, labels=sorted(labels))
 
 
 def _in_folds(task: Task, plan: Plan) -> tuple[Corpus, np.ndarray]:

@@ -29,7 +29,6 @@ class Knowledge:
     features: np.ndarray  # (F,) the hashes that are known, in order
     rarity: np.ndarray  # (F,)
     association: Matrix  # (F, L) how surely a feature alone gives a label
-    centroids: Matrix
     linear_labels: np.ndarray
     linear_weights: Matrix
     linear_bias: np.ndarray
@@ -70,7 +69,6 @@ class Knowledge:
             features,
             rarity,
             _association(bag.sign(), truth, frequency),
-            best(unit_rows((truth.T @ vectors).tocsr()), 150).T.tocsr(),
             common,
             weights,
             bias,
@@ -94,9 +92,7 @@ class Knowledge:
         likeness.sort_indices()
         nearest = best(likeness, _NEIGHBOURS)
         votes["neighbours"] = unit_rows(best(nearest, _NEIGHBOURS // 4)).power(2) @ self.neighbour_labels
-        votes["wide"] = unit_rows(nearest).power(2) @ self.neighbour_labels
-        votes["nearest"] = (nearest.astype(np.float64).power(8) @ self.neighbour_labels).power(1 / 8)
-        votes["centroid"] = vectors @ self.centroids
+        votes["wider_neighbours"] = unit_rows(nearest).power(2) @ self.neighbour_labels
         for matrix in votes.values():
             matrix.sort_indices()
         return votes

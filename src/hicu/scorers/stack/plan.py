@@ -7,6 +7,7 @@ from hicu.scorers.base import Task
 from hicu.text.tokens import are_phrases
 
 FOLDS = 10
+NETWORK_LABELS = 2500
 _MOST_CHARACTERS = 80_000_000  # of the texts that the counting and linear members learn from
 _LINEAR_BUDGET = 1.2e10  # labels x characters
 
@@ -42,7 +43,7 @@ class Plan:
             + (0.002 if phrases else 0.02) * min(len(texts), ranked)
         )
         seconds += fits * characters * sample * (5e-7 + 2e-9 * min(linear, len(task.labels) / 3))
-        seconds += network * (15 + characters * (1.5e-5 + 1e-8 * len(task.labels)))
+        seconds += network * (15 + characters * (1.5e-5 + 1e-8 * min(len(task.labels), NETWORK_LABELS)))
         seconds += bool(settings.embeddings) * (
             0.005 * len(task.hierarchy) + 2e-4 * characters * sample / len(texts) * ranked
         )

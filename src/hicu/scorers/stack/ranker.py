@@ -18,13 +18,13 @@ _OPTIONS = {
     "lambda_l2": 10.0,
     "max_delta_step": 3.0,
     "feature_fraction": 0.4,
-    "extra_trees": False,
     "max_bin": 127,
     "deterministic": True,
     "force_col_wise": True,
     "verbosity": -1,
 }
-_TREES = 300
+_TREES, _FIRST_TREES = 300, 60
+_HOPELESS = -4.8  # log-odds
 
 
 def table(columns: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -56,8 +56,14 @@ class Ranker:
         return cls(lightgbm.train(_OPTIONS | {"seed": seed}, data, _TREES).model_to_string())
 
     def log_odds(self, features: np.ndarray) -> np.ndarray:
-        learnt = self._booster.predict(features, raw_score=True) if self._booster and len(features) else 0.0
-        return _start(features) + learnt
+        """Most candidates are plainly wrong after the first trees, and the rest are not run on them."""
+        odds = _start(features)
+        if self._booster and len(features):
+            odds += self._booster.predict(features, raw_score=True, num_iteration=_FIRST_TREES)
+            hopeful = odds > _HOPELESS
+            if hopeful.any() and self._booster.num_trees() > _FIRST_TREES:
+                odds[hopeful] += self._booster.predict(features[hopeful], raw_score=True, start_iteration=_FIRST_TREES)
+        return odds
 
     def save(self, folder: Path) -> None:
         write_json(folder / "ranker.json", {"trees": self.trees})

@@ -1,11 +1,10 @@
 """From a word of a text to the words of the terminology that it may stand for, each with a strength up to 1."""
 
-import os
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from hicu.matrices import Matrix, best, from_rows, kept, row_of_entries
 from hicu.scorers.terms.index import TermIndex
@@ -34,7 +33,7 @@ class Lexicon:
         return from_rows([known[form] for form in forms], len(self.index.words))
 
     def _is_listed(self, form: str) -> bool:
-        """Words learnt from the corpus do not count: whether a training note's word is among them gives its codes away."""
+        """Words learnt from the corpus do not count: they would give away the codes of a training note."""
         return self._numbers.get(self._plain(form), self.index.listed) < self.index.listed
 
     def _exact(self, form: str) -> dict[int, float]:
@@ -97,7 +96,7 @@ def _likeness(written: str, listed: str, is_word: bool) -> float:
     """A word that the terminology knows is no slip: dysphagia is not dysphasia. It may still share a root."""
     if written == listed:
         return 0.98 if len(written) >= 6 or not is_word else 0.0
-    longest, root = max(len(written), len(listed)), len(os.path.commonprefix([written, listed]))
+    longest, root = max(len(written), len(listed)), Prefix.similarity(written, listed)
     if not is_word and root and written.startswith("iper") == listed.startswith("iper"):  # hyper is not hypo
         slips = OSA.distance(written, listed, score_cutoff=2)
         if min(len(written), len(listed)) >= {1: 6, 2: 10}.get(slips, np.inf):

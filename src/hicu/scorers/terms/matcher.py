@@ -58,7 +58,7 @@ class Matcher:
 
 def read_synonyms(path: Path, hierarchy: Hierarchy) -> dict[str, list[str]]:
     """A table of `code` and `synonym`, with a row for each synonym or several joined by `|`."""
-    synonyms = defaultdict(list)
+    synonyms: dict[str, list[str]] = defaultdict(list)
     for row in read_rows(path, ["code"]):
         column = next(filter(row.has, ("synonym", "synonyms", "term")), None)
         spelling = row.code("code")
