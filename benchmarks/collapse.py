@@ -17,7 +17,7 @@ from running import hicu as command
 import hicu
 from hicu.collapse.cuts import min_count_cut
 from hicu.collapse.exact import ExactSearch
-from hicu.collapse.objective import DEPTH, Objective
+from hicu.collapse.objective import DEPTH, Answers, Objective
 from hicu.held_out import HeldOut
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.surface_file import write_surface
@@ -42,7 +42,7 @@ def brute_force() -> None:
             tree = LabelTree(hicu.Hierarchy.from_parents(parents), list(parents))
             gold, guesses = random.choice(tree.labels, (2, 40, codes_per_text))
             answers = np.where(random.random(gold.shape) < 0.5, gold, guesses)
-            objective = Objective(tree, indicator(gold, tree.labels), indicator(answers, tree.labels), "f1")
+            objective = Objective(tree, Answers(indicator(gold, tree.labels), indicator(answers, tree.labels)), "f1")
             weight = random.random()
             cuts = [ExactSearch(objective).at_weight(weight), *every_cut(tree, tree.children[-1])]
             values = objective.value(np.array([objective.totals(np.array(cut)) for cut in cuts]), weight)
@@ -56,7 +56,7 @@ def scored(corpus: str, folds: int | None = None) -> tuple[hicu.Corpus, hicu.Hie
         hicu.read_corpus(split(corpus, "train")), None, hicu.load_hierarchy(hierarchy(corpus)), Settings()
     )
     answers = HeldOut(train, tree, "svc", settings, folds, Run()).answers(None, Run())
-    return train, tree, Objective(LabelTree(tree, sorted(train.code_counts())), *answers, "f1")
+    return train, tree, Objective(LabelTree(tree, sorted(train.code_counts())), answers, "f1")
 
 
 def greedy() -> None:

@@ -123,10 +123,8 @@ def ablation() -> None:
                 *options,
             )
             results = evaluate(model, dev)
-            print(
-                f"{corpus}, + {name}: MAP {results['map']:.3f}, micro-F1 {results['micro_f1']:.3f}, {run.seconds:.0f} s",
-                flush=True,
-            )
+            scores = f"MAP {results['map']:.3f}, micro-F1 {results['micro_f1']:.3f}"
+            print(f"{corpus}, + {name}: {scores}, {run.seconds:.0f} s", flush=True)
 
 
 def embeddings() -> None:

@@ -46,6 +46,13 @@ def test_a_goal_that_cannot_be_met_says_so_and_gives_the_nearest(caplog):
     assert "the corpus has 7 labels" in hicu.find_surface(CORPUS, TREE, min_leaves=50).report["shortfall"]
 
 
+def test_answers_outside_the_corpuss_labels_count_as_wrong():
+    tree = hicu.Hierarchy.from_parents({"a": None, "b": None, "c": None}, {"a": "Asthma", "b": "Angina", "c": "Cough"})
+    corpus = hicu.Corpus(hicu.Document(str(n), f"Cough. {tree[c].title}.", [c]) for n, c in enumerate("ab" * 10))
+    report = hicu.find_surface(corpus, tree, model="terms", level=1, settings={"single_label": False}).report
+    assert report["lifted_score"] == pytest.approx(2 / 3)
+
+
 def test_a_callers_term_changes_the_objective():
     def keeps_l1(surface):
         return float(any(entry.code == "L1" for entry in surface.entries))

@@ -116,6 +116,6 @@ def evaluate_predictions(path: str | os.PathLike[str], corpus: Corpus, hierarchy
 
 
 def _loosely(cell: str) -> list[str]:
-    """With no hierarchy to ask: any letter case, commas between codes, and no dot in a code that starts with a letter."""
+    """With no hierarchy to ask, codes that start with a letter take any case, commas between them, and no dot."""
     codes = [code.strip().upper() for code in cell.split(",")] if cell[:1].isalpha() else [cell]
     return [code.replace(".", "") if code[:1].isalpha() else code for code in codes if code]

@@ -111,7 +111,7 @@ class Coder:
             card = Card(*(manifest[key] for key in ("id", "model", "seed", "settings", "facts")))
             hierarchy = Hierarchy([CodeSystem.from_json(system) for system in read_json(path / "hierarchy.json")])
             stored = read_json(path / "decisions.json")
-            surface = stored["surface"] and Surface(Entry(c, scope, tuple(up)) for c, scope, up in stored["surface"])
+            surface = stored["surface"] and Surface(Entry(*entry) for entry in stored["surface"])
             scorer = scorer_class(card.model).load(path / "scorer", hierarchy)
             picker = LeafPicker.load(path / "beneath") if (path / "beneath").is_dir() else None
             rule = Rule.from_json(stored["rule"])
@@ -170,7 +170,7 @@ def _predict(parts: Parts, notes: list[Note], top: int, levels: list[float]) -> 
                 shown[code] = replace(shown[code], picked_by="memory")
         if parts.picker and not levels:  # a picked code has no probability of its own, so it meets no confidence
             for node, code in parts.picker.pick(notes[at].text, map(parts.code, answers[0])).items():
-                picked = _described(parts.hierarchy, code, parts.hierarchy.path(code), shown[node].score)
+                picked = _described(parts.hierarchy, code, shown[node].score)
                 shown[node] = replace(picked, evidence=shown[node].evidence, picked_by=parts.picker.method)
         codes = [tuple(dict.fromkeys(shown[parts.code(choice)].code for choice in answer)) for answer in answers]
         predictions[at] = replace(
@@ -192,13 +192,12 @@ def _tiers(levels: list[float], codes: list[tuple[str, ...]]) -> tuple[Tier, ...
 
 def _suggestion(parts: Parts, choice: Choice, evidence: list[Span]) -> Suggestion:
     code, backed_off = parts.code(choice), choice.ancestor is not None
-    path = parts.hierarchy.path(code) if choice.ancestor is None else parts.tree.path(choice.ancestor)
-    described = _described(parts.hierarchy, code, path, float(f"{choice.probability:.7g}"))
+    described = _described(parts.hierarchy, code, float(f"{choice.probability:.7g}"))
     collapsed = not backed_off and code in parts.collapsed
     return replace(described, backed_off=backed_off, collapsed=collapsed, evidence=tuple(evidence))
 
 
-def _described(hierarchy: Hierarchy, code: str, path: tuple[str, ...], score: float) -> Suggestion:
-    node = hierarchy[code]
+def _described(hierarchy: Hierarchy, code: str, score: float) -> Suggestion:
+    node, path = hierarchy[code], hierarchy.path(code)
     groups = {n.kind: {"code": n.code, "title": n.title} for step in (*path, code) if (n := hierarchy[step]).kind}
     return Suggestion(code=code, title=node.title, path=path, score=score, assignable=node.assignable, groups=groups)

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from hicu.collapse.objective import Answers
 from hicu.corpus.documents import Corpus
 from hicu.corpus.splits import folds, hold_out
 from hicu.decisions.rule import Rule
@@ -9,7 +12,7 @@ from hicu.decisions.thresholds import best_threshold
 from hicu.errors import HicuError
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix, best, from_rows, in_columns, indicator, stacked
+from hicu.matrices import best, from_rows, in_columns, indicator, stacked
 from hicu.scorers import scorer_class
 from hicu.scorers.base import Run, Task
 from hicu.settings import Settings
@@ -34,10 +37,11 @@ class HeldOut:
             self.splits = [hold_out(corpus, _HOLD_OUT_SHARE, run.seed, latest=latest)]
             self.method = f"on {_HOLD_OUT_SHARE:.0%} held out"
 
-    def answers(self, surface: Surface | None, run: Run) -> tuple[Matrix, Matrix]:
+    def answers(self, surface: Surface | None, run: Run) -> Answers:
         """The gold codes and the answers on a surface, with a column for each of its labels in sorted order."""
         corpus = self.corpus.on_surface(surface, self.hierarchy) if surface else self.corpus
         labels, batches = sorted(corpus.code_counts()), []
+        columns = list(labels)
         for fit_on, score in self.splits:
             train, dev = corpus.subset(fit_on), Corpus([])
             if not train.code_counts():
@@ -47,8 +51,14 @@ class HeldOut:
                 rest, held = hold_out(train, self.settings.holdout_share, run.seed)
                 task = replace(task, train=train.subset(rest), dev=train.subset(held), may_refit=True)
             scorer = self.kind.fit(task, run)
-            batches.append(in_columns(best(scorer.score(corpus.subset(score).texts), 200), scorer.labels, labels))
+            scores = best(scorer.score(corpus.subset(score).texts), 200)
+            others = sorted({scorer.labels[at] for at in np.unique(scores.indices)}.difference(columns))
+            columns += others
+            batches.append(in_columns(scores, scorer.labels, columns))
+        for batch in batches:
+            batch.resize(batch.shape[0], len(columns))
         scores = stacked(batches)
-        truth = indicator((corpus[at].codes for _, score in self.splits for at in score), labels)
+        truth = indicator((corpus[at].codes for _, score in self.splits for at in score), columns)
         rule = Rule(bool(self.settings.single_label), best_threshold(truth, scores, truth.nnz)[0])
-        return truth, from_rows([{choice.label: 1.0 for choice in own} for own in rule.answers(scores)], len(labels))
+        answers = from_rows([{choice.label: 1.0 for choice in own} for own in rule.answers(scores)], len(columns))
+        return Answers(truth[:, : len(labels)], answers[:, : len(labels)], answers[:, len(labels) :].nnz)

@@ -93,15 +93,15 @@ def find_surface(
     held_out = HeldOut(corpus, hierarchy, model, chosen, folds, run)
     run.say(f"Scoring {counted(len(tree.labels), 'label')} with {model}, {held_out.method}")
     clock = [time.perf_counter()]
-    objective = Objective(tree, *held_out.answers(None, run), measure, level_weights)
+    objective = Objective(tree, held_out.answers(None, run), measure, level_weights)
     clock.append(time.perf_counter())
     exact, weight = ExactSearch(objective), DEFAULT_DEPTH_WEIGHT if depth_weight is None else depth_weight
     refitted = {np.sort(tree.leaf).tobytes(): float(objective.score(objective.totals(tree.leaf)))}
 
     def refit(cut: np.ndarray) -> float:
         if (key := np.sort(cut).tobytes()) not in refitted:
-            truth, answers = held_out.answers(tree.surface(cut), start_run(seed, None) if search == "greedy" else run)
-            refitted[key] = float(MEASURES[measure](truth.multiply(answers).sum(), answers.sum(), truth.sum()))
+            quiet = start_run(seed, None) if search == "greedy" else run
+            refitted[key] = held_out.answers(tree.surface(cut), quiet).score(measure)
             run.say(f"Refit {len(refitted) - 1}: {measure} {refitted[key]:.3f} on {counted(len(cut), 'node')}")
         return refitted[key]
 
@@ -163,9 +163,8 @@ def _starting_cut(start: Surface | str | os.PathLike[str], tree: LabelTree, hier
         return top_cut(tree) if start == "top" else tree.leaf
     surface = start if isinstance(start, Surface) else read_surface(Path(start), hierarchy)
     surface.check(tree.labels, hierarchy)
-    subtrees = {(entry.code, entry.under) for entry in surface.entries if entry.scope == "subtree"}
-    stops = [not subtrees.isdisjoint([(code, ()), (code, tree.path(node))]) for node, code in enumerate(tree.codes)]
-    return highest(tree, np.array(stops))
+    subtrees = {entry.code for entry in surface.entries if entry.scope == "subtree"}
+    return highest(tree, np.array([code in subtrees for code in tree.codes]))
 
 
 def _aimed(exact: ExactSearch, min_score: float | None, min_leaves: int) -> tuple[np.ndarray, str]:

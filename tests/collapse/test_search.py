@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies
 from hicu import Hierarchy
 from hicu.collapse.cuts import greedy, min_count_cut, moved, moves, top_cut
 from hicu.collapse.exact import ExactSearch
-from hicu.collapse.objective import DEPTH, LEAVES, Objective, depth_shares
+from hicu.collapse.objective import DEPTH, LEAVES, Answers, Objective, depth_shares
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.matrices import indicator
 
@@ -38,7 +38,9 @@ class Case:
             ]
             for codes in self.gold
         ]
-        self.objective = Objective(self.tree, indicator(self.gold, labels), indicator(self.answers, labels), measure)
+        self.objective = Objective(
+            self.tree, Answers(indicator(self.gold, labels), indicator(self.answers, labels)), measure
+        )
         self.search = ExactSearch(self.objective)
         self.all = [self.measured(cut) for cut in every_cut(self.tree)]
 

@@ -36,14 +36,19 @@ def test_answers_give_their_pt_and_primary_soc_and_never_a_non_current_llt(meddr
     assert "90000012 (as 90000001)" in caplog.text
 
 
-def test_a_surface_can_treat_one_hlt_differently_on_its_two_paths(meddra, tmp_path):
+@pytest.mark.parametrize(("depth", "expected"), [(3, ["90000200", "90000002"]), (1, ["90000400", "90000401"])])
+def test_a_surface_never_moves_a_term_to_another_soc(meddra, tmp_path, depth, expected):
     tree = LabelTree(meddra, ["90000001", "90000002"])
-    cut = tree.leaf.copy()
-    cut[0] = tree.parent[cut[0]]
-    write_surface(tree.surface(cut), tmp_path / "cut.tsv", meddra, dict.fromkeys(tree.labels, 1))
+    write_surface(tree.surface(tree.level(depth)), tmp_path / "cut.tsv", meddra, dict.fromkeys(tree.labels, 1))
     surface = read_surface(tmp_path / "cut.tsv", meddra)
     surface.check(tree.labels, meddra)
-    assert [surface.relabel(code, meddra) for code in tree.labels] == ["90000200", "90000002"]
+    assert [surface.relabel(code, meddra) for code in tree.labels] == expected
+
+
+def test_the_terminology_alone_answers_with_a_pt_or_a_current_llt(meddra):
+    predictions = hicu.train(None, meddra).suggest(["widget disorders", "widgetalgia"])
+    assert predictions[1].codes == ("90000001",)
+    assert all("pt" in suggestion.groups for prediction in predictions for suggestion in prediction.suggestions)
 
 
 @pytest.mark.parametrize(

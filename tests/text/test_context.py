@@ -23,6 +23,18 @@ def marked(text, name, language="english"):
         ("Sepsis cannot be ruled out", ""),
         ("Gram negative sepsis, not only asthma", ""),
         ("no fever. cough", "fever"),
+        ("Pneumonia with negative blood cultures.", ""),
+        ("Diabetes without complications, hypertension, gout.", "complications"),
+        ("Cough without fever, chills or rash.", "fever chills rash"),
+        ("Denies fever, has asthma.", "fever"),
+        ("No allergies, history of asthma", "allergies"),
+        ("No fever\nasthma\ngout", "fever"),
+        ("She was seen in the clinic this morning and denies any\r\nfever today", "any fever today"),
+        ("Denies:\nFever", "Fever"),
+        ("She doesn't have asthma.", "asthma"),
+        ("Never diagnosed with asthma.", "diagnosed asthma"),
+        ("Pneumonia, gout and asthma were ruled out.", "Pneumonia gout asthma"),
+        ("Fever: no, asthma: yes", "Fever"),
     ],
 )
 def test_what_a_denial_reaches(text, denied):
@@ -38,6 +50,9 @@ def test_spanish_has_its_own_cues_and_any_other_language_has_none():
 def test_what_is_said_of_a_relative():
     assert marked("Family history of asthma and gout. Has angina.", "family") == "asthma gout"
     assert marked("Her mother reports fever", "family") == ""
+    assert marked("Her mother has gout and she has asthma.", "family") == "gout"
+    assert marked("Lives with her daughter, asthma.", "family") == ""
+    assert marked("FAMILY HISTORY:\nDiabetes, gout.", "family") == "Diabetes gout"
 
 
 def test_an_abbreviation_is_written_out_where_it_stands():

@@ -4,7 +4,7 @@ A cut is an array of nodes of the label tree.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,18 @@ def depth_shares(tree: LabelTree, level_weights: Sequence[float] = ()) -> np.nda
     return ratio(depths, depths[tree.leaf].sum())
 
 
+class Answers(NamedTuple):
+    """Held-out gold codes and answers, with a column for each label."""
+
+    truth: Matrix
+    given: Matrix
+    outside: int = 0  # answers that are no label of the corpus, which count as wrong on every surface
+
+    def score(self, measure: Measure) -> float:
+        hits = self.truth.multiply(self.given).sum()
+        return float(MEASURES[measure](hits, self.given.sum() + self.outside, self.truth.sum()))
+
+
 class Objective:
     """Held-out answers at the leaves, lifted to every ancestor and counted there.
 
@@ -35,10 +47,11 @@ class Objective:
     """
 
     def __init__(
-        self, tree: LabelTree, truth: Matrix, answers: Matrix, measure: Measure, level_weights: Sequence[float] = ()
+        self, tree: LabelTree, answers: Answers, measure: Measure, level_weights: Sequence[float] = ()
     ) -> None:
         self.tree, self._measure = tree, MEASURES[measure]
-        lifted = ((matrix @ tree.lineage[tree.leaf]).sign() for matrix in (truth, answers))
+        lifted = ((matrix @ tree.lineage[tree.leaf]).sign() for matrix in (answers.truth, answers.given))
+        self._always = np.array([0, answers.outside, 0, 0, 0])
         self.terms = np.stack([*Counts.of(*lifted), depth_shares(tree, level_weights), tree.is_leaf], axis=1)
         below = tree.parent >= 0
         self.expansions = -self.terms * ~tree.is_leaf[:, None]  # how the totals change when a node gives way
@@ -50,7 +63,7 @@ class Objective:
         return not self.expansions[:, [GIVEN, DUE]].any()
 
     def totals(self, cut: np.ndarray) -> np.ndarray:
-        return self.terms[cut].sum(axis=0)
+        return self.terms[cut].sum(axis=0) + self._always
 
     def score(self, totals: np.ndarray) -> np.ndarray:
         return self._measure(totals[..., HITS], totals[..., GIVEN], totals[..., DUE])

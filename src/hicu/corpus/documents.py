@@ -36,6 +36,7 @@ class Document:
         if not isinstance(self.text, str):
             raise HicuError(f"{self.place}: the text must be a string, not {type(self.text).__name__}.")
         object.__setattr__(self, "codes", tuple(dict.fromkeys(self.codes)))
+        object.__setattr__(self, "spans", tuple(CodedSpan(*span) for span in self.spans))
 
     @property
     def place(self) -> str:

@@ -17,7 +17,7 @@ from hicu.hierarchy.tree import Hierarchy
 class LabelTree:
     """N nodes above and including L labels.
 
-    codes    (N,)  a code stands twice if it has a copy, or lies on two MedDRA paths
+    codes    (N,)  a code stands twice if it has a copy
     parent   (N,)  -1 for a top node
     depth    (N,)  1 for a top node; a copy has the depth of its original
     is_copy  (N,)
@@ -40,11 +40,11 @@ class LabelTree:
             return numbers[parent, code]
 
         ends = {}
-        for path in sorted((*hierarchy.path(label), label) for label in labels):
+        for path in sorted(map(hierarchy.stand_ins, labels)):
             node = -1
-            for depth, code in enumerate(path, 1):
+            for depth, code in path:
                 node = child(node, code, depth)
-            ends[path[-1]] = node
+            ends[code] = node
         originals, inner = len(parents), set(parents)
         leaves = {label: child(node, label, depths[node]) if node in inner else node for label, node in ends.items()}
         self.leaf = np.array([leaves[label] for label in labels], dtype=np.int64)
@@ -84,17 +84,10 @@ class LabelTree:
     def labels_beneath(self) -> np.ndarray:
         return self.lineage[self.leaf].sum(axis=0)
 
-    def path(self, node: int) -> tuple[str, ...]:
-        """The codes above a node, from the top down."""
-        codes = []
-        node = self.parent[node] if self.is_copy[node] else node
-        while (node := self.parent[node]) >= 0:
-            codes.append(self.codes[node])
-        return tuple(reversed(codes))
-
     def level(self, depth: int) -> np.ndarray:
         """The cut at one depth. A label that ends above it stands for itself."""
-        return np.flatnonzero(np.where(self.depth == depth, ~self.is_copy, self.is_leaf & (self.depth < depth)))
+        above = np.append(self.depth, 0)[self.parent]
+        return np.flatnonzero((above < depth) & ((self.depth >= depth) | self.is_leaf))
 
     def placed(self, nodes: np.ndarray, cut: np.ndarray) -> np.ndarray:
         """For each node, the position in `cut` of itself or its ancestor. The cut must lie at or above the nodes."""
@@ -102,15 +95,5 @@ class LabelTree:
 
     def surface(self, cut: np.ndarray) -> Surface:
         """The surface made of these nodes."""
-        places: dict[str, set[int]] = {}
-        for node in np.flatnonzero(~self.is_copy).tolist():
-            places.setdefault(self.codes[node], set()).add(node)
-        entries = [
-            Entry(
-                self.codes[node],
-                "self" if self.is_copy[node] else "subtree",
-                self.path(node) if len(places[self.codes[node]]) > 1 else (),
-            )
-            for node in sorted(cut.tolist(), key=lambda node: (*self.path(node), self.codes[node]))
-        ]
-        return Surface(entries)
+        nodes = sorted(cut.tolist(), key=lambda node: self.parent[node] if self.is_copy[node] else node)
+        return Surface(Entry(self.codes[node], "self" if self.is_copy[node] else "subtree") for node in nodes)

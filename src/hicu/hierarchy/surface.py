@@ -12,7 +12,6 @@ class Entry(NamedTuple):
 
     code: str
     scope: Literal["subtree", "self"] = "subtree"
-    under: tuple[str, ...] = ()  # its ancestors, given only where a code lies on several primary paths (MedDRA)
 
 
 class Surface:
@@ -30,13 +29,8 @@ class Surface:
 
     def meetings(self, code: str, hierarchy: Hierarchy) -> list[Entry]:
         """The entries on a code's path, from the top down."""
-        path = (*hierarchy.path(code), code) if code in hierarchy else ()
-        return [
-            entry
-            for depth, step in enumerate(path)
-            for entry in self._by_code.get(step, ())
-            if (entry.scope == "subtree" or step == code) and entry.under in ((), path[:depth])
-        ]
+        steps = hierarchy.stand_ins(code) if code in hierarchy else []
+        return [e for _, step in steps for e in self._by_code.get(step, ()) if e.scope == "subtree" or step == code]
 
     def relabel(self, code: str, hierarchy: Hierarchy) -> str:
         """The entry that covers a code. A code that none covers maps to itself."""
@@ -45,7 +39,7 @@ class Surface:
     def check(self, labels: Iterable[str], hierarchy: Hierarchy) -> None:
         """Refuse a surface that meets a path twice, or misses the path to one of the labels."""
         labels = sorted(labels)
-        for code in [*labels, *(entry.code for entry in self.entries if not entry.under)]:
+        for code in [*labels, *(entry.code for entry in self.entries)]:
             if len(met := self.meetings(code, hierarchy)) > 1:
                 raise HicuError(
                     f"{self.source}: the path to {code} is met twice, at {met[0].code} and at {met[1].code}. "

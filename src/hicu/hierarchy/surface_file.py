@@ -21,16 +21,12 @@ def read_surface(path: Path, hierarchy: Hierarchy) -> Surface:
 
 
 def _entry(row: Row, hierarchy: Hierarchy) -> Entry:
-    def resolved(column: str, spelling: str) -> str:
-        if len(found := hierarchy.matches(spelling)) != 1:
-            raise row.error(column, f"{hierarchy.why_unresolved(spelling)} Correct it, or remove the row.")
-        return found[0]
-
-    scope = row.text("scope").strip().lower() or "subtree"
+    spelling, scope = row.code("code"), row.text("scope").strip().lower() or "subtree"
+    if len(found := hierarchy.matches(spelling)) != 1:
+        raise row.error("code", f"{hierarchy.why_unresolved(spelling)} Correct it, or remove the row.")
     if scope not in ("subtree", "self"):
         raise row.error("scope", f'{quoted(scope)} is not a scope. Write "subtree" or "self".')
-    under = tuple(resolved("under", code) for code in row.codes("under"))
-    return Entry(resolved("code", row.code("code")), "self" if scope == "self" else "subtree", under)
+    return Entry(found[0], "self" if scope == "self" else "subtree")
 
 
 def check_surface_path(path: Path) -> None:
@@ -47,10 +43,9 @@ def write_surface(surface: Surface, path: Path, hierarchy: Hierarchy, counts: Ma
         for entry in surface.meetings(code, hierarchy):
             labels[entry] += 1
             examples[entry] += count
-    width = 6 if any(entry.under for entry in surface.entries) else 5
     with replacing_file(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, delimiter="," if table_format(path) == ".csv" else "\t", lineterminator="\n")
-        table.writerow(["code", "scope", "title", "labels", "examples", "under"][:width])
+        table.writerow(["code", "scope", "title", "labels", "examples"])
         for entry in surface.entries:
             cells = [entry.code, entry.scope, hierarchy[entry.code].title, labels[entry], examples[entry]]
-            table.writerow([as_cell(str(cell)) for cell in [*cells, "|".join(entry.under)][:width]])
+            table.writerow([as_cell(str(cell)) for cell in cells])

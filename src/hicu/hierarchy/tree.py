@@ -89,6 +89,16 @@ class Hierarchy:
             below.append(node.code)
         return (*node.path, *reversed(below))
 
+    def stand_ins(self, code: str) -> list[tuple[int, str]]:
+        """The nodes that can stand for a code, each with its depth: its primary path, and then itself.
+
+        In MedDRA a term's path may reach an HLT from another SOC than the HLT's own. Such a step is left out, since
+        answering with it would move the term to the wrong SOC.
+        """
+        path = (*self.path(code), code)
+        has_own_path = any(self._nodes[step].path for step in path)
+        return [(at + 1, step) for at, step in enumerate(path) if not has_own_path or self.path(step) == path[:at]]
+
     def ancestors(self, code: str) -> set[str]:
         """Every ancestor, through all parents."""
         found: set[str] = set()

@@ -11,10 +11,16 @@ def _listed(words: str, mark: str | None = None) -> frozenset[str]:
 class Language:
     fillers: frozenset[str] = frozenset()  # words that say nothing about a code
     denies_next: frozenset[str] = frozenset()
+    denies_briefly: frozenset[str] = frozenset()  # those of them that stop at a comma, unless a list follows
+    last_item: frozenset[str] = frozenset()  # shows that it does
     denies_previous: frozenset[str] = frozenset()
     denies_nothing: frozenset[str] = frozenset()  # longer phrases that only look like a cue
     family: frozenset[str] = frozenset()
     turns: frozenset[str] = frozenset()  # where the reach of a denial ends
+    resumes: frozenset[str] = frozenset()  # ends it too, at the start of a clause
+    is_: frozenset[str] = frozenset()
+    are: frozenset[str] = frozenset()  # before a cue, lets it reach back over a list
+    beside: frozenset[str] = frozenset()  # before a relative, shows that the text is not about their health
     patient: frozenset[str] = frozenset()  # where the text returns from a relative to the patient
     endings: str = ""  # number and gender, as a regular expression; without it, words are stemmed in full
     # In the titles of a classification, as regular expressions:
@@ -33,9 +39,16 @@ LANGUAGES = {
         ),
         denies_next=_listed(
             "no, not, without, denies, denied, deny, denying, never, neither, nor, negative for, absence of, free of,"
-            "ruled out for, rules out, rule out, ruling out, ruled out a, ruled out any, ruled out the",
+            "ruled out for, rules out, rule out, ruling out, ruled out a, ruled out any, ruled out the,"
+            "doesn t, don t, didn t, hasn t, haven t, isn t, wasn t",
             ",",
         ),
+        denies_briefly=_listed("without not"),
+        last_item=_listed("or nor"),
+        resumes=_listed("has had with history known"),
+        is_=_listed("is was"),
+        are=_listed("are were"),
+        beside=_listed("with by to"),
         denies_previous=_listed(
             "ruled out, negative, absent, excluded, was denied, were denied, is denied, not seen, not found, none,"
             "not present, not observed, not detected, not identified, unlikely",
@@ -45,7 +58,7 @@ LANGUAGES = {
             "not only, no change, no changes, no increase, no improvement, without improvement, not improve,"
             "not improved, not respond, not responding, no response, not ruled out, not be ruled out, not excluded,"
             "cannot be ruled out, cannot be excluded, not be excluded, cannot rule out, not rule out, gram negative,"
-            "not otherwise, not elsewhere, no doubt, not controlled, not well controlled",
+            "not otherwise, not elsewhere, no doubt, triple negative, not controlled, not well controlled",
             ",",
         ),
         family=_listed(
@@ -61,7 +74,7 @@ LANGUAGES = {
         ),
         patient=_listed(
             "patient has, patient had, patient is, patient was, personal history, presents, presented, admitted,"
-            "reports, reported, says, states, noticed, brought, but he, but she",
+            "reports, reported, says, states, noticed, brought, but he, but she, he has, she has, and has",
             ",",
         ),
         unspecified=r"not otherwise specified|\bnos\b|\buncomplicated\b"
@@ -80,12 +93,18 @@ LANGUAGES = {
             "negativos para, negativas para, descarta, descarto, descartaron, descartan, descartando, descartandose",
             ",",
         ),
+        denies_briefly=_listed("sin"),
+        last_item=_listed("o ni"),
+        resumes=_listed("con presenta presentaba antecedentes"),
+        is_=_listed("es fue era resulto"),
+        are=_listed("son fueron eran resultaron"),
+        beside=_listed("con por celulas celula"),
         denies_previous=_listed(
             "negativo, negativa, negativos, negativas, ausente, ausentes, descartado, descartada, descartados", ","
         ),
         denies_nothing=_listed(
             "no solo, no obstante, sin embargo, sin cambios, sin mejoria, no mejora, no se descarta, sin descartar,"
-            "no se puede descartar, gram negativo, gram negativos, sin duda",
+            "no se puede descartar, gram negativo, gram negativos, sin duda, triple negativo",
             ",",
         ),
         family=_listed(

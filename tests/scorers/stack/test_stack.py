@@ -33,7 +33,7 @@ def with_spans(number):
     for document in notes(number):
         text = document.text.replace("pneumonia", "wet lower bellows")
         start = text.find("wet")
-        yield replace(document, text=text, spans=(CodedSpan("L2", start, start + 17),) if start >= 0 else ())
+        yield replace(document, text=text, spans=(("L2", start, start + 17),) if start >= 0 else ())
 
 
 def test_evidence_spans_become_terms_and_the_evidence_is_the_whole_phrase():
@@ -82,7 +82,8 @@ def test_a_phrase_always_coded_one_way_keeps_its_code_and_disagreements_are_repo
         hicu.Document("b", "secret", ["H2"]),
     ]
     plain = [hicu.Document(f"{c}{w}", f"{TITLES[c]} {w}", [c]) for c in PARENTS for w in FILLER]
-    hicu.train(hicu.Corpus(odd + plain), TREE).save(tmp_path)
+    hicu.train(hicu.Corpus([*odd, *plain, hicu.Document("long", "a whole note " * 9, ["S"])]), TREE).save(tmp_path)
+    assert "whole note" not in (tmp_path / "scorer/phrases.json").read_text()
     known, new, mixed = (
         p.suggestions[0] for p in hicu.Coder.load(tmp_path).suggest([" asthma", "astma attack", "secret"])
     )

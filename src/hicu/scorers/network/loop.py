@@ -114,7 +114,7 @@ class Loop:
         optimiser = self.optimiser()
         warm_up = torch.optim.lr_scheduler.LinearLR(optimiser, 1 / _WARM_UP, total_iters=_WARM_UP)
         average = Average(self.network, 2 * steps if self.settings.average_weights and not later_epochs else 1)
-        best_score, best_epoch, best_weights = -math.inf, 0, None
+        best, best_epoch, best_weights = (-math.inf, 0.0), 0, None
         started = reported = time.monotonic()
 
         def report(epoch: int, losses: list[float], note: str) -> float:
@@ -141,9 +141,10 @@ class Loop:
                 logger.warning("%s. Training stopped, and the weights of epoch %d are kept.", cause, best_epoch)
                 break
             with average.applied():
-                score = self._dev_score(dev)
-                if not later_epochs and (score is None or score > best_score):
-                    best_score, best_epoch = -math.inf if score is None else score, epoch
+                score, loss = self._dev_score(dev)
+                standing = (score or 0.0, -loss)  # on a small dev set the score often ties
+                if not later_epochs and standing > best:
+                    best, best_epoch = standing, epoch
                     best_weights = {key: value.clone() for key, value in self.network.state_dict().items()}
             reported = report(epoch, losses, f"dev {self.settings.stop_on} {math.nan if score is None else score:.3f}")
             if not later_epochs and epoch - best_epoch >= self.settings.patience:
@@ -157,10 +158,12 @@ class Loop:
             yield from np.array_split(self.random.permutation(notes), math.ceil(notes / size))
 
     @torch.no_grad()
-    def _dev_score(self, dev: Examples) -> float | None:
+    def _dev_score(self, dev: Examples) -> tuple[float | None, float]:
+        """The score to stop on, and the loss."""
         self.network.eval()
         rows = np.arange(0, len(dev.notes), math.ceil(len(dev.notes) / _MOST_DEV_NOTES))
         parts = np.array_split(rows, math.ceil(len(rows) / 32))
         logits = torch.cat([self.network([dev.notes[row] for row in part]) for part in parts])
         scores = from_dense(self.to_scores(logits).cpu().numpy())
-        return _DEV_SCORES[self.settings.stop_on](dev.truth[rows], scores)
+        loss = self.loss(logits, torch.from_numpy(dev.truth[rows].toarray()).to(self.device))
+        return _DEV_SCORES[self.settings.stop_on](dev.truth[rows], scores), loss.item()

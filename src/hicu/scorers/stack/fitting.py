@@ -8,8 +8,9 @@ from scipy.special import expit
 
 from hicu.corpus.documents import Corpus
 from hicu.corpus.splits import folds as patient_folds
+from hicu.decisions.thresholds import best_threshold
 from hicu.errors import counted
-from hicu.matrices import Matrix, from_keys, stacked
+from hicu.matrices import Matrix, from_keys, indicator, stacked
 from hicu.scorers import scorer_class
 from hicu.scorers.base import Run, Task
 from hicu.scorers.stack.blend import Blend, NetworkMember
@@ -60,6 +61,8 @@ def fit_stack(task: Task, run: Run) -> tuple[Members, Corpus, Matrix]:
     del rows, folds
     if plan.network:
         member = NetworkMember(scorer_class("hicu").fit(_commonest(task), run), matcher.labels)
+        truth = indicator((document.codes for document in held), matcher.labels)
+        run.facts["dev micro-F1 of the ranker alone"] = round(best_threshold(truth, scores, truth.nnz)[1], 4)
         blend, scores = Blend.fit(member, held, scores, matcher.labels)
         members = replace(members, blend=blend)
     if memory:

@@ -16,7 +16,6 @@ from hicu.scorers.stack.knowledge import Knowledge
 from hicu.scorers.stack.observing import Observation, Summary
 from hicu.scorers.stack.plan import Plan
 from hicu.scorers.stack.ranker import table
-from hicu.scorers.terms.index import Sources
 from hicu.scorers.terms.links import word_links
 from hicu.scorers.terms.matcher import Matcher
 from hicu.scorers.terms.wording import Phrasing, Trait, Wording
@@ -51,8 +50,7 @@ class Folds:
     def __init__(self, task: Task, corpus: Corpus, fold: np.ndarray, plan: Plan, run: Run) -> None:
         self.task, self.corpus, self.fold, self.plan, self.run = task, corpus, fold, plan, run
         learnt = list(learnt_wordings(corpus, task.settings.language, plan.phrases))
-        self.matcher, sources = Matcher.build(task, [(code, wording) for _, code, wording in learnt])
-        self.sources: Sources = sources
+        self.matcher, self.sources = Matcher.build(task, [(code, wording) for _, code, wording in learnt])
         self._source_fold = fold[[at for at, _, _ in learnt]]
         self.shape = Shape(self.matcher, task.hierarchy)
         self.truth = indicator((document.codes for document in corpus), self.matcher.labels)
@@ -108,7 +106,6 @@ class Folds:
                 text = np.array(batch)[text]
                 parts.append((text, label, table(columns), self.truth[text, label] if len(keys) else np.zeros(0)))
             report(done / (len(self._ranked) + 1))
-        self.names = sorted(columns, key=lambda name: (name != "score", name))
         return Rows(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property

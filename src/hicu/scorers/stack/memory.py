@@ -11,10 +11,11 @@ from hicu.corpus.documents import Document
 from hicu.errors import counted, some
 from hicu.matrices import Matrix, from_rows, row_of_entries, with_data
 from hicu.storage import read_json, write_json
-from hicu.text.tokens import fold
+from hicu.text.tokens import PHRASE_WORDS, fold
 
 logger = logging.getLogger(__name__)
 
+_LONGEST = 2 * PHRASE_WORDS  # a longer text is a note, which no model should store
 _RANKER_WORTH = 0.5  # in past codings; under 1, so that a phrase always coded one way keeps its code
 
 
@@ -32,7 +33,8 @@ class Memory:
     def of(cls, documents: Iterable[Document], labels: Sequence[str]) -> "Memory":
         codings = defaultdict(list)
         for document in documents:
-            codings[phrase_key(document.text)].append(document.codes)
+            if len(document.text.split()) <= _LONGEST:
+                codings[phrase_key(document.text)].append(document.codes)
         return cls(
             {key: (len(own), Counter(c for codes in own for c in codes)) for key, own in codings.items()}, labels
         )
@@ -51,7 +53,7 @@ class Memory:
         """By place and codes: a phrase itself is note text, which stays out of logs."""
         places = {}
         for document in documents:
-            times, codes = self.phrases[key := phrase_key(document.text)]
+            times, codes = self.phrases.get(key := phrase_key(document.text), (0, {}))
             if key not in places and any(count < times for count in codes.values()):
                 places[key] = f"{document.place} ({' or '.join(codes)})"
         if places:

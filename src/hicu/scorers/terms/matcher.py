@@ -34,7 +34,10 @@ class Matcher:
     def build(cls, task: Task, learnt: Sequence[tuple[str, Wording]] = ()) -> tuple["Matcher", Sources]:
         """`learnt` holds further wordings of labels, from the corpus."""
         hierarchy, language = task.hierarchy, task.settings.language
-        codes = [code for code in hierarchy if code != hierarchy.sole_root or code in task.labels]
+        # In MedDRA an answer needs a PT, so the levels above are answers only where the corpus or a surface has them.
+        above = {step for code in hierarchy if hierarchy[code].kind == "pt" for step in hierarchy.ancestors(code)}
+        unwanted = {*above, hierarchy.sole_root}.difference(task.labels)
+        codes = [code for code in hierarchy if code not in unwanted]
         standing = {code: hierarchy.current(code) for code in codes}
         if task.surface:
             standing = {code: task.surface.relabel(current, hierarchy) for code, current in standing.items()}

@@ -12,7 +12,7 @@ from hicu.scorers.terms.wording import Trait
 _PREFERENCE = {Trait.OTHER: 0.6, Trait.LOOSE: 0.75, Trait.INHERITED: 0.9}
 _SYNONYM = 0.9
 _HEADING = 0.65  # a code that cannot be assigned
-_OUTBID = 0.6  # a mention that is not the best account of any of its words
+_OUTBID = 0.5  # a mention that is not the best account of any of its words
 NOT_MEANT = 0.1  # a finding that is denied or a relative's: it stays in the ranking, far below any threshold
 
 
@@ -34,7 +34,8 @@ def support(mentions: Mentions, matcher: Matcher, usable: np.ndarray | float = 1
     strongest = group_max(mentions.of_token, claim[mentions.of_mention], mentions.of_token.max(initial=0) + 1)
     held = claim[mentions.of_mention] / np.maximum(strongest[mentions.of_token], 1e-12)
     dominance = np.bincount(mentions.of_mention, held * mentions.of_share, len(term)) / mentions.near
-    wins = np.bincount(mentions.of_mention, held >= 1, len(term)) > 0
+    winners = np.bincount(mentions.of_token, held >= 1)[mentions.of_token]  # several, where codes share a term
+    wins = group_max(mentions.of_mention, (held >= 1) / np.sqrt(np.maximum(winners, 1)), len(term))
     telling = 1 - np.exp(-index.weight[term] / 0.35)  # a term of common words alone says little
-    score = quality * telling * dominance**1.5 * np.where(wins, 1, _OUTBID) * (0.7 + 0.3 * mentions.explains)
+    score = quality * telling * dominance**1.5 * np.maximum(wins, _OUTBID) * (0.7 + 0.3 * mentions.explains)
     return Support(score, dominance)
