@@ -6,6 +6,7 @@ that reveals the header, and title rows and empty rows are passed over.
 
 import csv
 import gzip
+import io
 import json
 import re
 import zlib
@@ -134,30 +135,37 @@ def reading(path: Path) -> Iterator[None]:
         raise HicuError(f"{path}: cannot be read ({error.strerror or 'it is damaged'}).") from None
 
 
-def open_text(path: Path, encoding: str | None = None) -> IO[str]:
-    """Open a text file, gzipped or not, with its line ends untouched."""
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+def _open_bytes(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def _decoded(file: IO[bytes], encoding: str | None) -> IO[str]:
     try:
-        return opener(path, "rt", encoding=encoding or "utf-8-sig", newline="")
+        return io.TextIOWrapper(file, encoding or "utf-8-sig", newline="")
     except LookupError:
         raise HicuError(f'"{encoding}" is not an encoding. Try utf-8, cp1252 or utf-16.') from None
 
 
-def read_rows(path: Path, required: Sequence[str], *, encoding: str | None = None) -> Iterator[Row]:
-    """Stream the rows of a table that has the required columns."""
+def open_text(path: Path, encoding: str | None = None) -> IO[str]:
+    """Open a text file, gzipped or not, with its line ends untouched."""
+    return _decoded(_open_bytes(path), encoding)
+
+
+def read_rows(
+    path: Path, required: Sequence[str], *, encoding: str | None = None, content: bytes | None = None
+) -> Iterator[Row]:
+    """Stream the rows of a table that has the required columns. With `content`, `path` only names it."""
     kind = table_format(path)
-    if path.is_dir():
+    if content is None and path.is_dir():
         raise HicuError(f"{path}: this is a folder. Give a CSV, TSV, JSON Lines, Parquet or xlsx file.")
     if kind in (".xls", ".ods"):
         raise HicuError(f"{path}: this kind of workbook is not read. Save it as xlsx or CSV.")
-    with reading(path):
+    with reading(path), _open_bytes(path) if content is None else io.BytesIO(content) as file:
         if kind in (".parquet", ".xlsx"):
-            opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-            with opener(path, "rb") as binary:
-                yield from (_parquet if kind == ".parquet" else _workbook)(path, binary, required)
+            yield from (_parquet if kind == ".parquet" else _workbook)(path, file, required)
         else:
-            with open_text(path, encoding) as text:
-                yield from (_json_lines if kind in (".jsonl", ".ndjson", ".json") else _delimited)(path, text, required)
+            lines = _decoded(file, encoding)
+            yield from (_json_lines if kind in (".jsonl", ".ndjson", ".json") else _delimited)(path, lines, required)
 
 
 def _lacking(header: Iterable[Any], required: Sequence[str]) -> list[str]:

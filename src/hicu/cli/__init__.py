@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hicu.cli import codes, collapse, demo, evaluate, imports, inspect, predict, train
+from hicu.cli import codes, collapse, demo, evaluate, imports, inspect, predict, serve, train
 from hicu.errors import HicuError
 
 app = typer.Typer(
@@ -23,6 +23,8 @@ for command in (
     inspect.inspect,
     collapse.collapse,
     codes.codes,
+    serve.serve,
+    serve.export,
 ):
     app.command()(command)
 app.add_typer(imports.app, name="import")

@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -101,12 +101,30 @@ def read_notes(
     required = [name for name in (id_column, text_column, *carry) if name]
     for row in read_rows(path, required, encoding=encoding):
         row = row.reaching(*required, "codes")
-        name = str(row.cells.get("id") or row.place)
-        try:
-            name = _id(row, path, id_column or "id")
-            yield Note(name, row.text(text_column), carried={column: row.value(column) for column in carry})
-        except HicuError as error:
-            yield Note(name, error=str(error))
+        yield _note(row, path, id_column or "id", text_column, lambda row: {name: row.value(name) for name in carry})
+
+
+def read_uploaded_notes(name: Path, content: bytes) -> Iterator[Note]:
+    """The notes of a table or one `.txt` file that is held in memory, each carrying its `patient`."""
+    if name.suffix.lower() == ".gz":
+        raise HicuError(f"{name}: unpack the file first.")
+    if name.suffix.lower() == ".txt":
+        with reading(name):
+            yield Note(name.stem, content.decode("utf-8-sig"), carried={"patient": ""})
+        return
+    for row in read_rows(name, ["text"], content=content):
+        yield _note(
+            row.reaching("text", "codes"), name, "id", "text", lambda row: {"patient": row.text("patient").strip()}
+        )
+
+
+def _note(row: Row, path: Path, id_column: str, text_column: str, carried: Callable[[Row], dict[str, Any]]) -> Note:
+    name = str(row.cells.get("id") or row.place)
+    try:
+        name = _id(row, path, id_column)
+        return Note(name, row.text(text_column), carried=carried(row))
+    except HicuError as error:
+        return Note(name, error=str(error))
 
 
 def _folder(folder: Path, encoding: str | None) -> Iterator[Note]:

@@ -160,12 +160,14 @@ class Hierarchy:
 
     def search(self, words: str) -> list[str]:
         """Codes with a title or synonym in which each of the words starts a word; the closest first."""
-        wanted = WORD.findall(fold(words))
-        found = []
-        for code, node in self._nodes.items():
-            for term in map(fold, (node.title, *node.synonyms)):
-                if wanted and all(word in term for word in wanted):
-                    present = WORD.findall(term)
+        wanted, found = WORD.findall(fold(words)), []
+        for code, terms in self._folded_terms if wanted else ():
+            if wanted[0] in terms and all(word in terms for word in wanted):
+                for present in map(WORD.findall, terms.split("\n")):
                     if all(any(other.startswith(word) for other in present) for word in wanted):
                         found.append((len(present), code))
         return list(dict.fromkeys(code for _, code in sorted(found)))
+
+    @cached_property
+    def _folded_terms(self) -> list[tuple[str, str]]:
+        return [(code, fold("\n".join((node.title, *node.synonyms)))) for code, node in self._nodes.items()]

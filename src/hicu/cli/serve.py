@@ -1,0 +1,59 @@
+"""hicu serve and hicu export"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import hicu
+from hicu.cli.output import say
+from hicu.errors import HicuError, counted, import_extra
+
+
+def serve(
+    model: Annotated[Path, Argument(help="A model folder.")],
+    host: Annotated[str, Option(help="The address to listen on. Any but loopback needs HICU_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    reviews: Annotated[
+        Path | None, Option(metavar="FILE.sqlite", help="Store reviews. Without it, nothing is.")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A host name to answer to, such as a proxy's. May be repeated.")
+    ] = None,
+) -> None:
+    """Serve a model's API and the review page."""
+    for module in ("fastapi", "uvicorn"):
+        import_extra(module, "serve")
+    from hicu.server.app import check_exposure, listen, make_app, run
+    from hicu.server.reviews import Reviews
+
+    token, hosts = os.environ.get("HICU_TOKEN", "").strip(), allow_host or []
+    check_exposure(host, token, hosts)
+    coder = hicu.Coder.load(model)
+    coder.suggest(["Ready for the first request."], min_confidence=0.5 if coder.calibrated else None)
+    with listen(host, port) as listener:
+        app = make_app(coder, Reviews(reviews, create=True) if reviews else None, token, [host, *hosts])
+        say(f"Serving model {coder.id} at http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}")
+        say(f"Reviews go to {reviews}." if reviews else "Nothing is stored. Add --reviews FILE.sqlite to save reviews.")
+        with suppress(KeyboardInterrupt):
+            run(app, listener)
+
+
+def export(
+    reviews: Annotated[Path, Argument(metavar="FILE.sqlite", help="The database of `hicu serve --reviews`.")],
+    out: Annotated[Path, Option(metavar="FILE.jsonl", help="The corpus to write.")],
+) -> None:
+    """Write the finished reviews as a corpus that `hicu train` reads."""
+    from hicu.server.reviews import Reviews
+    from hicu.storage import replacing_file
+
+    if out.suffix.lower() != ".jsonl" or out.resolve() == reviews.resolve():
+        raise HicuError(f"{out}: the corpus is written as JSON Lines. Choose a new name that ends in .jsonl.")
+    lines, written = Reviews(reviews, create=False).corpus_lines(), 0
+    with replacing_file(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        for line in lines:
+            file.write(line)
+            written += 1
+    say(f"Wrote {counted(written, 'finished review')} to {out}")

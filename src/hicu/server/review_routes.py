@@ -1,0 +1,85 @@
+"""The routes of the review page: worklists, and reviews where they are stored."""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from hicu.coder import Parts
+from hicu.corpus.readers import read_uploaded_notes
+from hicu.errors import HicuError
+from hicu.server.coding_routes import code_systems
+from hicu.server.reviews import Conflict, Reviews
+from hicu.server.schemas import ReviewIn
+
+
+def review_routes(parts: Parts, reviews: Reviews | None) -> APIRouter:
+    routes, hierarchy = APIRouter(prefix="/v1"), parts.hierarchy
+
+    def stored() -> Reviews:
+        if reviews is None:
+            raise HTTPException(404, "This server stores nothing. Start it with --reviews FILE.sqlite to save reviews.")
+        return reviews
+
+    def worklist(name: str, content: bytes) -> dict[str, Any]:
+        notes, errors = {}, []
+        for note in read_uploaded_notes(Path(Path(name).name), content):
+            text, key = re.sub(r"\r\n?", "\n", note.text), note.id  # line ends as a browser's text box holds them
+            earlier = notes.get(key) or (reviews and reviews.latest(key))
+            if earlier and earlier["text"] != text:  # another note under the same id, which must not replace it
+                key = f"{key} ({hashlib.sha256(text.encode()).hexdigest()[:8]})"
+            if note.error:
+                errors.append(note.error)
+            else:
+                notes[key] = {"id": key, "text": text, "patient": note.carried["patient"]}
+        return {"notes": list(notes.values()), "errors": errors}
+
+    @routes.post("/worklist")
+    async def read_worklist(name: str, request: Request) -> dict[str, Any]:
+        """Read the body as a file of notes with this name. Nothing is stored."""
+        return await run_in_threadpool(worklist, name, await request.body())
+
+    @routes.post("/reviews", status_code=201)
+    def save(review: ReviewIn) -> dict[str, Any]:
+        """Add a version of a note's review. The reply comes once it is on the disk; 409 if another came first."""
+        database = stored()
+        if review.model not in (None, parts.card.id):
+            raise HicuError("The suggestions came from another model than the one now served. Ask for them again.")
+        accepted, rejected = (
+            list(dict.fromkeys(map(hierarchy.resolve, own))) for own in (review.accepted, review.rejected)
+        )
+        if both := set(accepted) & set(rejected):
+            raise HicuError(f"{min(both)} is both accepted and rejected. Choose one.")
+        known = {
+            "accepted": accepted,
+            "rejected": rejected,
+            "model": parts.card.id,
+            "code_systems": code_systems(parts),
+        }
+        try:
+            return database.save(review.model_dump() | known, review.base_version)
+        except Conflict:
+            raise HTTPException(409, "This note was saved by someone else since it was opened.") from None
+
+    @routes.get("/reviews")
+    def summaries() -> list[dict[str, Any]]:
+        """Each reviewed note's id and state."""
+        return stored().summaries()
+
+    @routes.get("/reviews/{note_id:path}")
+    def latest(note_id: str) -> dict[str, Any]:
+        """The latest version of a note's review."""
+        if (review := stored().latest(note_id)) is None:
+            raise HTTPException(404, "This note has no review.")
+        return review
+
+    @routes.get("/export")
+    def export() -> StreamingResponse:
+        """The finished reviews, as a corpus in JSON Lines."""
+        return StreamingResponse(stored().corpus_lines(), media_type="application/jsonl")
+
+    return routes
