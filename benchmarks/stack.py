@@ -2,7 +2,7 @@
 
 python benchmarks/stack.py [codiesp] [untrained] [medline] [phrases] [speed] [ablation] [embeddings] [scale]
 
-`speed` uses the models that `codiesp` and `medline` leave. `embeddings` downloads a model.
+`speed` uses the models that earlier parts leave, and trains any that is missing. `embeddings` downloads a model.
 """
 
 import json
@@ -83,9 +83,9 @@ def speed() -> None:
     """Prediction with evidence. Each model reads the dev notes to warm up, and is then timed on the test notes."""
     for corpus in ("codiesp-en", "medline-disease"):
         rates = {}
-        for model in ("svc", "hicu"):
-            train_and_test(corpus, f"{model}-beside", "--model", model, with_dev=corpus == "codiesp-en")
-        for name in ("svc-beside", "hicu-beside", "stack"):
+        for name in ("svc", "hicu", "stack"):
+            if not (RUNS / corpus / name).exists():
+                train_and_test(corpus, name, "--model", name)
             rounds = []
             for _ in range(3):
                 coder, texts = hicu.Coder.load(RUNS / corpus / name), hicu.read_corpus(split(corpus, "test")).texts
@@ -96,7 +96,7 @@ def speed() -> None:
             rates[name] = statistics.median(rounds)
             peak = command("predict", RUNS / corpus / name, split(corpus, "test")).gigabytes
             print(f"{corpus}, {name}: {rates[name]:.0f} notes/s, {peak:.2f} GB to predict")
-        target(f"{corpus} notes per second, stack over network", rates["stack"] / rates["hicu-beside"], least=1 / 3)
+        target(f"{corpus} notes per second, stack over network", rates["stack"] / rates["hicu"], least=1 / 3)
 
 
 def ablation() -> None:

@@ -201,11 +201,12 @@ def test_only_reviews_that_are_still_finished_are_exported(client, tmp_path, run
 
 def test_a_worklist_reports_bad_rows_and_never_lets_one_note_replace_another(client):
     client.post("/v1/reviews", json=REVIEW)
-    table = 'Ward 3\nID;Text;Patient\na/1;"Another\r\nnote";7\nb;too;many;cells\n'
+    table = 'Ward 3\nID;Text;Patient\na/1;"Another\r\nnote";7\nb;too;many;cells\nc;;\n'
     reply = client.post("/v1/worklist?name=notes.csv", content=table).json()
-    ((name, text, patient),) = (note.values() for note in reply["notes"])
+    ((name, text, patient, _),) = (note.values() for note in reply["notes"])
     assert (name.startswith("a/1 ("), text, patient) == (True, "Another\nnote", "7")
     assert "notes.csv, line 5" in reply["errors"][0]
+    assert reply["errors"][1] == 'The note "c" has no text.'
 
 
 def test_another_file_is_not_taken_for_a_review_database(tmp_path):

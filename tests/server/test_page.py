@@ -64,6 +64,7 @@ def test_review_a_note_reload_export_and_train_on_the_export(start_server, visit
     expect(page.locator("#accepted li")).to_have_text(["L2", "H1.1"])
     page.keyboard.press("Control+Enter")
     expect(page.locator("#message")).to_contain_text("Finished note-")
+    expect(page.get_by_label("Note text")).not_to_be_editable()
 
     page.reload()
     expect(page.get_by_label("Note text")).to_have_value(NOTE)
@@ -142,6 +143,24 @@ def test_a_worklist_takes_the_least_certain_first_and_shows_progress(start_serve
     expect(page.locator("#progress-words")).to_have_text("1 of 1 finished")
     page.locator("#file").set_input_files(table)
     expect(page.locator("#progress-words")).to_have_text("1 of 2 finished")
+
+
+def test_a_worklist_skips_what_a_colleague_finished_and_keeps_two_files_apart(start_server, visit, tmp_path):
+    url, rows = start_server("--reviews", "r.sqlite").url, [("id", "text"), ("1", "wheezy chest"), ("2", "Has sepsis.")]
+    first, second = visit(url), visit(url, reviewer="R2")
+    for page in (first, second):
+        page.locator("#file").set_input_files(write_table(tmp_path / "a.csv", rows))
+        expect(page.locator("#note-name")).to_have_text("1")
+    second.locator("#worklist button").nth(1).click()
+    for page, code in ((second, "S"), (first, "L1")):
+        page.get_by_label(f"Accept {code}", exact=True).click()
+        page.keyboard.press("Control+Enter")
+        expect(page.locator("#message")).to_contain_text("Finished")
+    expect(first.locator("#progress-words")).to_have_text("2 of 2 finished")
+    expect(first.locator("#note-name")).to_have_text("1")
+    for at, text in enumerate(("Has angina.", "Has asthma."), 3):
+        first.locator("#file").set_input_files(write_table(tmp_path / "b.csv", [("id", "text"), ("9", text)]))
+        expect(first.locator("#progress-words")).to_have_text(f"2 of {at} finished")
 
 
 def test_two_people_saving_one_note_are_told(start_server, visit):

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from hicu.coder import Parts
 from hicu.corpus.readers import read_uploaded_notes
-from hicu.errors import HicuError
+from hicu.errors import HicuError, quoted
 from hicu.server.coding_routes import code_systems
 from hicu.server.reviews import Conflict, Reviews
 from hicu.server.schemas import ReviewIn
@@ -30,17 +30,21 @@ def review_routes(parts: Parts, reviews: Reviews | None) -> APIRouter:
         for note in read_uploaded_notes(Path(Path(name).name), content):
             text, key = re.sub(r"\r\n?", "\n", note.text), note.id  # line ends as a browser's text box holds them
             earlier = notes.get(key) or (reviews and reviews.latest(key))
+            spare = f"{key} ({hashlib.sha256(text.encode()).hexdigest()[:8]})"
             if earlier and earlier["text"] != text:  # another note under the same id, which must not replace it
-                key = f"{key} ({hashlib.sha256(text.encode()).hexdigest()[:8]})"
-            if note.error:
-                errors.append(note.error)
+                key = spare
+            if note.error or not text.strip():
+                errors.append(note.error or f"The note {quoted(note.id)} has no text.")
             else:
-                notes[key] = {"id": key, "text": text, "patient": note.carried["patient"]}
+                notes[key] = {"id": key, "text": text, "patient": note.carried["patient"], "spare_id": spare}
         return {"notes": list(notes.values()), "errors": errors}
 
     @routes.post("/worklist")
     async def read_worklist(name: str, request: Request) -> dict[str, Any]:
-        """Read the body as a file of notes with this name. Nothing is stored."""
+        """Read the body as a file of notes with this name. Nothing is stored.
+
+        `spare_id` is the id to use if another text takes the note's own.
+        """
         return await run_in_threadpool(worklist, name, await request.body())
 
     @routes.post("/reviews", status_code=201)

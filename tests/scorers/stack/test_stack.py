@@ -10,6 +10,7 @@ import hicu
 from hicu.coder import parts_of
 from hicu.corpus.documents import CodedSpan
 from hicu.scorers.base import Run, Task
+from hicu.scorers.stack.fitting import _commonest
 from hicu.scorers.stack.folds import Folds
 from hicu.scorers.stack.plan import Plan
 from hicu.settings import Settings
@@ -57,6 +58,11 @@ def test_a_texts_own_labels_and_spans_never_reach_its_features():
         features.append((rows.features[fold[rows.text] == 0], rows.features[fold[rows.text] == 1]))
     assert features[0][0] == pytest.approx(features[1][0], abs=1e-6)
     assert features[0][1].shape != features[1][1].shape or not np.allclose(features[0][1], features[1][1], atol=0.3)
+
+
+def test_a_code_that_only_held_out_notes_have_is_no_label_of_the_network():
+    task = Task(notes(20).recoded(lambda code: ["S"]), notes(5, seed=1), sorted(PARENTS), TREE, Settings(), may_refit=True)
+    assert _commonest(task).labels == ["S"]
 
 
 def test_it_says_what_it_chose_for_notes_and_for_phrases():

@@ -59,7 +59,7 @@ def fit_stack(task: Task, run: Run) -> tuple[Members, Corpus, Matrix]:
         parts = [fold == 0] if plan.network else [fold % _CROSS_FITS == part for part in range(_CROSS_FITS)]
         held, scores = _cross_fitted(task, folds, rows, parts, run.seed)
     del rows, folds
-    if plan.network:
+    if plan.network and task.train.code_counts():
         member = NetworkMember(scorer_class("hicu").fit(_commonest(task), run), matcher.labels)
         truth = indicator((document.codes for document in held), matcher.labels)
         run.facts["dev micro-F1 of the ranker alone"] = round(best_threshold(truth, scores, truth.nnz)[1], 4)
@@ -71,8 +71,12 @@ def fit_stack(task: Task, run: Run) -> tuple[Members, Corpus, Matrix]:
 
 
 def _commonest(task: Task) -> Task:
-    """The network's cost grows with its labels, and the terminology serves the rarest better."""
-    labels = {code for code, _ in task.everything.code_counts().most_common(NETWORK_LABELS)}
+    """The network's cost grows with its labels, and the terminology serves the rarest better.
+
+    Only the codes that it trains on count. Were the held-out ones among its labels, the blend would learn that a code
+    outside them is never right.
+    """
+    labels = {code for code, _ in task.train.code_counts().most_common(NETWORK_LABELS)}
     train, dev = (part.recoded(lambda code: labels & {code}) for part in (task.train, task.dev))
     return replace(task, train=train, dev=dev, labels=sorted(labels))
 

@@ -22,9 +22,14 @@ export class Codes {
     return [...this.decisions].filter(([, own]) => own === decision).map(([code]) => code);
   }
 
+  /** Whether the note has changed since the suggestions were made. */
+  isStale() {
+    return this.text !== byId("note").value;
+  }
+
   /** The suggestions in view, as a review records them. */
   shown() {
-    return this.rows
+    return (this.isStale() ? [] : this.rows)
       .filter((row) => row.score !== undefined)
       .map(({ code, score, backed_off }) => ({ code, score, backed_off, in_answer: this.prediction.codes.includes(code) }));
   }
@@ -91,6 +96,7 @@ export class Codes {
       .filter((code) => !suggestions.some((own) => own.code === code))
       .map((code) => ({ code, title: "", ...details.get(code), path: details.get(code)?.path.map((up) => up.code) ?? [] }));
     this.rows = [...answer, ...added, ...also];
+    if (!this.rows.some((row) => row.code === this.chosen)) this.chosen = null;
     const hadFocus = focus || list.contains(document.activeElement);
     const sections = { Suggested: answer, "Your own": added, "Less likely": also };
     list.replaceChildren(
@@ -108,7 +114,8 @@ export class Codes {
   }
 
   mark(reveal = false) {
-    const rows = this.text === byId("note").value ? this.rows : [];
+    list.classList.toggle("stale", this.isStale());
+    const rows = this.isStale() ? [] : this.rows;
     const counts = (row) => (this.decisions.get(row.code) ?? (this.prediction?.codes.includes(row.code) && "accepted")) === "accepted";
     const chosen = rows.find((row) => row.code === this.chosen);
     highlight(rows.filter(counts).flatMap((row) => row.evidence ?? []), chosen?.evidence ?? [], reveal);

@@ -31,8 +31,13 @@ const suggest = reporting(
   ),
 );
 
-function name(id) {
+/** Show which note is in hand. A saved or listed text is locked, so that the next note is never pasted over it. */
+function name(id, locked) {
+  const { version, finished, reviewer: by, text } = worklist.notes.get(id) ?? {};
   byId("note-name").textContent = id ?? "New note";
+  byId("note-state").textContent = version ? `${finished ? "Finished" : "Draft"} by ${by}` : "";
+  note.readOnly = locked;
+  byId("edit").hidden = !locked || text !== undefined;
   history.replaceState(null, "", id ? `#${encodeURIComponent(id)}` : location.pathname);
   worklist.current = id;
   worklist.render();
@@ -40,21 +45,30 @@ function name(id) {
 
 /** Open a note of the worklist or of the database, or with no id, an empty one. */
 const open = latestOnly(
-  async (_, id) => [id, id && model.reviews ? await savedReview(id) : null],
-  ([id, review]) => {
+  async (_, id) => {
+    const changesThen = changes;
+    let review = id && model.reviews ? await savedReview(id) : null;
+    if (review && (worklist.notes.get(id)?.text ?? review.text) !== review.text) {
+      id = worklist.displace(id);
+      review = await savedReview(id);
+    }
+    return [id, review, changesThen];
+  },
+  ([id, review, changesThen]) => {
+    if (changes !== changesThen && !mayLeave()) return;
     const listed = worklist.notes.get(id);
-    inHand = { id: review || listed ? id : null, version: review?.version ?? 0 };
+    const { version = 0, finished, reviewer: by, saved_at } = review ?? {};
+    if (review) worklist.update(id, { version, finished, reviewer: by, saved_at });
+    const opened = (inHand = { id: review || listed ? id : null, version });
     note.value = review?.text ?? listed?.text ?? "";
-    note.readOnly = listed?.certainty !== undefined; // a note from a file is a record
     note.scrollTop = 0;
     patient.value = review?.patient ?? listed?.patient ?? "";
     codes.reset(review);
     savedChanges = changes;
-    name(inHand.id);
-    say(review ? `${review.finished ? "Finished" : "Saved"} by ${review.reviewer}, ${new Date(review.saved_at).toLocaleString()}.` : "");
-    const opened = inHand;
-    if (note.readOnly) suggest().then(() => opened === inHand && codes.move(0));
-    else suggest(), note.focus();
+    name(opened.id, opened.id !== null);
+    say("");
+    if (!note.readOnly) note.focus();
+    suggest().then(() => opened === inHand && note.readOnly && codes.move(0));
   },
 );
 
@@ -101,14 +115,17 @@ const save = reporting(async (finished) => {
   const own = inHand;
   isSaving = true;
   try {
+    if (codes.isStale()) await suggest();
+    if (own !== inHand) return;
     if (!model.reviews && own.id) worklist.update(own.id, { finished });
     if (model.reviews && !(await store(finished))) return;
   } finally {
     isSaving = false;
   }
+  if (model.reviews && finished) await worklist.addSaved(); // others may have finished notes of this list
   if (own !== inHand) return worklist.render();
-  name(own.id);
-  const next = finished && note.readOnly && !isUnsaved() && worklist.next();
+  name(own.id, note.readOnly || (finished && model.reviews));
+  const next = finished && worklist.notes.get(own.id)?.text !== undefined && !isUnsaved() && worklist.next();
   if (next) await open(next.id);
   say(!model.reviews ? "This server stores no reviews." : `${finished ? "Finished" : "Saved"} ${own.id}.`);
 });
@@ -117,7 +134,7 @@ const loadFile = reporting(async ({ target }) => {
   const [file] = target.files;
   if (!file) return;
   const errors = await worklist.load(file).finally(() => (target.value = ""));
-  if (worklist.next() && !isUnsaved()) await open(worklist.next().id);
+  if (worklist.next() && !note.value) await open(worklist.next().id);
   say(errors.length ? `Rows that could not be read: ${errors.length}. ${errors.slice(0, 3).join(" ")}` : "", errors.length > 0);
 });
 
@@ -159,6 +176,7 @@ patient.oninput = () => changes++;
 confidence.disabled = !model.calibrated;
 confidence.oninput = () => ((byId("confidence-words").value = +confidence.value ? `${confidence.value}%` : "auto"), suggest(100));
 byId("new").onclick = () => mayLeave() && open(null);
+byId("edit").onclick = () => (name(inHand.id, false), note.focus());
 byId("load").onclick = () => byId("file").click();
 byId("file").onchange = loadFile;
 byId("save").onclick = () => save(false);

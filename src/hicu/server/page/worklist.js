@@ -38,15 +38,27 @@ export class Worklist {
       say(`Scoring note ${start + 1} of ${notes.length}…`);
       const batch = notes.slice(start, start + AT_ONCE);
       const { predictions } = await json("suggest/batch", { notes: batch.map(({ text }) => ({ text })), top: 20 });
-      batch.forEach((note, at) => this.update(note.id, { ...note, certainty: certainty(predictions[at]) }));
+      batch.forEach((note, at) => {
+        const id = (this.notes.get(note.id)?.text ?? note.text) === note.text ? note.id : note.spare_id;
+        this.update(id, { ...note, id, certainty: certainty(predictions[at]) });
+      });
       this.render();
     }
     return errors;
   }
 
+  /** Another text has been saved under this note's id, so the note moves to its spare one. */
+  displace(id) {
+    const { text, patient, certainty, spare_id } = this.notes.get(id);
+    this.notes.delete(id);
+    this.update(spare_id, { text, patient, certainty, spare_id });
+    return spare_id;
+  }
+
+  /** The least certain first, and then the finished ones, the latest first. */
   ordered() {
     const rank = (note) => (note.finished ? 3 : (note.certainty ?? 2));
-    return [...this.notes.values()].sort((first, second) => rank(first) - rank(second));
+    return [...this.notes.values()].sort((first, second) => rank(first) - rank(second) || (second.saved_at ?? "").localeCompare(first.saved_at ?? ""));
   }
 
   next() {
@@ -60,9 +72,11 @@ export class Worklist {
     byId("progress-words").textContent = notes.length
       ? `${finished} of ${notes.length} finished`
       : "Load a table with id and text columns to review many notes.";
-    const more = notes.length - MOST_SHOWN;
+    const firstFinished = notes.length - finished;
+    const shown = notes.filter((note, at) => (note.finished ? at - firstFinished < MOST_SHOWN : at < MOST_SHOWN || note.version));
+    const more = notes.length - shown.length;
     byId("worklist").replaceChildren(
-      ...notes.slice(0, MOST_SHOWN).map((note) => this.item(note)),
+      ...shown.map((note) => this.item(note)),
       ...(more > 0 ? [element("li", { className: "progress quiet" }, `and ${more} more`)] : []),
     );
   }
