@@ -1,8 +1,8 @@
 """The default model and the terminology coder.
 
-python benchmarks/stack.py [codiesp] [untrained] [medline] [phrases] [speed] [ablation] [embeddings] [scale]
+python benchmarks/stack.py [codiesp] [untrained] [medline] [phrases] [speed] [denials] [ablation] [embeddings] [scale]
 
-`speed` uses the models that earlier parts leave, and trains any that is missing. `embeddings` downloads a model.
+`speed` and `denials` use the models that earlier parts leave. `embeddings` downloads a model.
 """
 
 import json
@@ -52,6 +52,24 @@ def untrained() -> None:
     results = evaluate(model, split("codiesp-en", "test"))
     target("codiesp-en with no training, MAP", results["map"], least=0.4)
     target("codiesp-en with no training, micro-F1", results["micro_f1"], least=0.4)
+
+
+def denials() -> None:
+    """For the 30 commonest codes of codiesp-en, how often "Has X." and "Denies X, Y or Z." get the code of X."""
+    icd10 = hicu.load_hierarchy("icd10cm")
+    codes = [
+        code for code, _ in respelt(hicu.read_corpus(split("codiesp-en", "train")), icd10).code_counts().most_common(30)
+    ]
+    names = [icd10[code].title.split(",")[0].lower() for code in codes]
+    texts = {
+        "has": [f"Has {name}." for name in names],
+        "denies": [f"Denies {name}, {names[at - 1]} or {names[at - 2]}." for at, name in enumerate(names)],
+    }
+    for model in ("terms", "stack", "hicu"):
+        coder = hicu.Coder.load(RUNS / "codiesp-en" / model)
+        for kind, own in texts.items():
+            given = sum(code in prediction.codes for code, prediction in zip(codes, coder.suggest(own), strict=True))
+            print(f"{model}, {kind}: {given} of {len(codes)} coded")
 
 
 def medline() -> None:
@@ -156,4 +174,4 @@ def scale() -> None:
 
 
 if __name__ == "__main__":
-    main(codiesp, untrained, medline, phrases, speed, ablation, embeddings, scale)
+    main(codiesp, untrained, medline, phrases, speed, denials, ablation, embeddings, scale)

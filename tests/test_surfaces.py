@@ -78,7 +78,7 @@ def test_a_muddled_goal_is_refused(goal):
 @pytest.mark.parametrize("model", MODELS)
 def test_every_model_trains_on_a_surface_and_is_scored_on_it_and_on_the_original_codes(model, tmp_path):
     hicu.find_surface(notes(60), TREE, level=1, model="nb").save(tmp_path / "cut.tsv")
-    hicu.train(notes(150), TREE, model=model, surface=tmp_path / "cut.tsv", settings=QUICK | {"epochs": 4}).save(
+    hicu.train(notes(150), TREE, model=model, surface=tmp_path / "cut.tsv", settings=QUICK | {"epochs": 10}).save(
         tmp_path / "model"
     )
     coder = hicu.Coder.load(tmp_path / "model")

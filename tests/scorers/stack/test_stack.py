@@ -61,7 +61,9 @@ def test_a_texts_own_labels_and_spans_never_reach_its_features():
 
 
 def test_a_code_that_only_held_out_notes_have_is_no_label_of_the_network():
-    task = Task(notes(20).recoded(lambda code: ["S"]), notes(5, seed=1), sorted(PARENTS), TREE, Settings(), may_refit=True)
+    task = Task(
+        notes(20).recoded(lambda code: ["S"]), notes(5, seed=1), sorted(PARENTS), TREE, Settings(), may_refit=True
+    )
     assert _commonest(task).labels == ["S"]
 
 

@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 _LEAST_STEPS = 100  # in an epoch: a small corpus gets smaller batches, and then more than one pass
 _MOST_DEV_NOTES = 2000
+_LEAST_TO_SCORE = 50  # dev notes; on fewer, a score jumps about, and the loss decides when to stop
 _WARM_UP = 20  # steps
 _DEV_SCORES: dict[str, Callable[[Matrix, Matrix], float | None]] = {
     "map": lambda truth, scores: Ranks(truth, scores).mean_average_precision(),
@@ -142,7 +143,7 @@ class Loop:
                 break
             with average.applied():
                 score, loss = self._dev_score(dev)
-                standing = (score or 0.0, -loss)  # on a small dev set the score often ties
+                standing = (score if score and len(dev.notes) >= _LEAST_TO_SCORE else 0.0, -loss)
                 if not later_epochs and standing > best:
                     best, best_epoch = standing, epoch
                     best_weights = {key: value.clone() for key, value in self.network.state_dict().items()}
