@@ -20,15 +20,15 @@ test: .venv/.development
 .venv/.torch:
 	$(PYTHON) -m venv .venv
 	if [ "$$(uname -s)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
-		$(BIN)/pip install --quiet "$(CPU_TORCH)+cpu" 2>/dev/null || \
-		$(BIN)/pip install --quiet "$(CPU_TORCH)" --index-url https://download.pytorch.org/whl/cpu; \
+		$(BIN)/pip install --quiet --no-compile "$(CPU_TORCH)+cpu" 2>/dev/null || \
+		$(BIN)/pip install --quiet --no-compile "$(CPU_TORCH)" --index-url https://download.pytorch.org/whl/cpu; \
 	fi
 	touch $@
 
 .venv/.runtime: .venv/.torch pyproject.toml
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/.development: .venv/.torch pyproject.toml
-	$(BIN)/pip install --quiet --editable ".[all,dev]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[all,dev]"
 	touch $@

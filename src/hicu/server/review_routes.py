@@ -26,7 +26,8 @@ def review_routes(parts: Parts, reviews: Reviews | None) -> APIRouter:
         return reviews
 
     def worklist(name: str, content: bytes) -> dict[str, Any]:
-        notes, errors = {}, []
+        notes: dict[str, dict[str, str]] = {}
+        errors = []
         for note in read_uploaded_notes(Path(Path(name).name), content):
             text, key = re.sub(r"\r\n?", "\n", note.text), note.id  # line ends as a browser's text box holds them
             earlier = notes.get(key) or (reviews and reviews.latest(key))
