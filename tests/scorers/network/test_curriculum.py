@@ -42,7 +42,7 @@ def test_a_flat_hierarchy_trains_with_one_level():
 def test_a_child_starts_from_its_parent_and_one_step_later_siblings_differ(titles):
     torch.manual_seed(0)
     same_title = sparse.csr_array(np.ones((len(LABEL_TREE), 5), np.float32))
-    codes = TitleVectors(LABEL_TREE, same_title, 4, 4) if titles else FreeVectors(4)
+    codes = TitleVectors(LABEL_TREE, same_title, 4, 4, 1.0) if titles else FreeVectors(4)
     network = HicuNetwork(Reader(random_vectors(5, 4, 0), Cnn(4, 0.0), 0.0), codes, None)
     loop = Loop(network, cross_entropy, Settings(precision="fp32"), Run(), learning_rate=0.1, batch_size=1)
 

@@ -21,7 +21,7 @@ def train(number=120, progress=None, **settings):
     [
         {"titles": False, "curriculum": False, "correction": "none", "loss": "bce", "epochs": 6},
         {"titles": False, "correction": "concat", "word_vectors": "random", "epochs": 6},
-        {"encoder": "multirescnn", "levels": 2, "dimensions": 16, "epochs": 4, "learning_rate": 0.004},
+        {"encoder": "multirescnn", "levels": 2, "dimensions": 16, "epochs": 4},
         {"precision": "bf16", "levels": 1},
     ],
 )

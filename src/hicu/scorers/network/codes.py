@@ -12,7 +12,6 @@ from torch.nn import functional
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.scorers.network.curriculum import Level
 
-_TITLE_GAIN = 3.0  # enough for a title's own words to stand out in attention from the first step
 _OFFSET_GAIN = 0.3  # offsets learn more slowly than the shared weights, which keeps rare codes near their titles
 
 
@@ -71,10 +70,10 @@ class TitleVectors(CodeVectors):
     A child inherits through the offsets of its ancestors, and siblings stay tied by them.
     """
 
-    def __init__(self, tree: LabelTree, titles: sparse.csr_array, dimensions: int, width: int) -> None:
-        """`titles` weighs the words of each node's title and synonyms, (N, V)."""
+    def __init__(self, tree: LabelTree, titles: sparse.csr_array, dimensions: int, width: int, gain: float) -> None:
+        """`titles` weighs the words of each node's title and synonyms, (N, V). `gain` is a title vector's first norm."""
         super().__init__()
-        self._titles, self._paths = titles, tree.lineage
+        self._titles, self._paths, self._gain = titles, tree.lineage, gain
         self.project = nn.Linear(dimensions, 2 * width)
         self.offsets = nn.Parameter(torch.zeros(len(tree), 2 * width))
         with torch.no_grad():
@@ -86,7 +85,7 @@ class TitleVectors(CodeVectors):
 
     def forward(self, words: Tensor) -> tuple[Tensor, Tensor]:
         titles = functional.normalize(self.title_words(words))
-        both = _TITLE_GAIN * self.project(titles) + _OFFSET_GAIN * self.path_nodes(self.offsets)
+        both = self._gain * self.project(titles) + _OFFSET_GAIN * self.path_nodes(self.offsets)
         queries, outputs = both.chunk(2, dim=1)
         return queries, outputs
 

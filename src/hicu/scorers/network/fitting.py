@@ -38,7 +38,7 @@ def fit_network(task: Task, run: Run) -> tuple[HicuNetwork, Vocabulary]:
     width = reader.encoder.width
     network = HicuNetwork(
         reader,
-        TitleVectors(tree, _title_weights(encoded_terms, notes, len(vocabulary)), dimensions, width)
+        TitleVectors(tree, _title_weights(encoded_terms, notes, len(vocabulary)), dimensions, width, kind.title_gain)
         if settings.titles
         else FreeVectors(width),
         None

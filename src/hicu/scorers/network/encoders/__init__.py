@@ -13,9 +13,12 @@ class EncoderKind(NamedTuple):
     dimensions: int
     word_length: float  # the norm that word vectors start with
     learning_rate: float
+    # Large where states keep their word's vector, so that a title's words stand out from the first step. Against
+    # wide states that do not, the same gain saturates the attention and training stalls.
+    title_gain: float
 
 
 ENCODERS = {
-    "cnn": EncoderKind(Cnn, 128, 3.0, 3e-3),
-    "multirescnn": EncoderKind(MultiResCnn, 100, 1.0, 1e-3),
+    "cnn": EncoderKind(Cnn, 128, 3.0, 3e-3, 3.0),
+    "multirescnn": EncoderKind(MultiResCnn, 100, 1.0, 1e-3, 0.3),
 }
