@@ -1,10 +1,8 @@
 """Run `hicu` as a user would, and hold the figures against their targets."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -21,16 +19,21 @@ class Finished(NamedTuple):
     gigabytes: float  # the peak of the largest process
 
 
+# A process inherits its parent's peak memory, so a small launcher stands between.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run([sys.executable, *sys.argv[1:]], check=True)
+print(f"\\n{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss}", end="")
+"""
+
+
 def python(*arguments: object) -> Finished:
     started = time.perf_counter()
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
-        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"Failed: {arguments}")
-        output.seek(0)
-        peak = usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-        return Finished(output.read(), time.perf_counter() - started, peak)
+    command = [sys.executable, "-c", _LAUNCHER, *map(str, arguments)]
+    output, _, peak = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout.rpartition(
+        "\n"
+    )
+    return Finished(output, time.perf_counter() - started, int(peak) / (2**30 if sys.platform == "darwin" else 2**20))
 
 
 def hicu(*arguments: object) -> Finished:

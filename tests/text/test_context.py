@@ -51,6 +51,8 @@ def test_what_is_said_of_a_relative():
     assert marked("Family history of asthma and gout. Has angina.", "family") == "asthma gout"
     assert marked("Her mother reports fever", "family") == ""
     assert marked("Her mother has gout and she has asthma.", "family") == "gout"
+    assert marked("Cough with fever. Mother with gout", "family") == "gout"
+    assert marked("A man with family history of gout", "family") == "gout"
     assert marked("Lives with her daughter, asthma.", "family") == ""
     assert marked("FAMILY HISTORY:\nDiabetes, gout.", "family") == "Diabetes gout"
 

@@ -123,7 +123,7 @@ class _Scopes:
             elif "denies_next" in roles:
                 turn = self.turns[min(bisect_right(self.turns, end), len(self.turns) - 1)]  # not "never diagnosed"
                 self.denied[end : self._reach(end, turn, _DENIAL_REACH, "denies_briefly" in roles)] = True
-            if "family" in roles and self.language.beside.isdisjoint(words[max(start - 2, 0) : start]):
+            if "family" in roles and not (end - start == 1 and self._is_company(start)):
                 self.family[
                     end : self._reach(end, self.returns[bisect_left(self.returns, end)], _FAMILY_REACH, False)
                 ] = True
@@ -136,6 +136,11 @@ class _Scopes:
                     end = at + len(phrase)
                     yield at, end, roles
                     break
+
+    def _is_company(self, at: int) -> bool:
+        """Whether a relative is only named, as in "lives with her daughter"."""
+        first = max(at - 2, bisect_left(self.clause, self.clause[at]))
+        return not self.language.beside.isdisjoint(self.words[first:at])
 
     def _is_edge(self, at: int) -> bool:
         """Whether a clause starts at this word."""

@@ -71,7 +71,7 @@ class TitleVectors(CodeVectors):
     """
 
     def __init__(self, tree: LabelTree, titles: sparse.csr_array, dimensions: int, width: int, gain: float) -> None:
-        """`titles` weighs the words of each node's title and synonyms, (N, V). `gain` is a title vector's first norm."""
+        """`titles` weighs the words of each node's title and synonyms, (N, V). `gain` scales their vector."""
         super().__init__()
         self._titles, self._paths, self._gain = titles, tree.lineage, gain
         self.project = nn.Linear(dimensions, 2 * width)
