@@ -223,3 +223,30 @@ def test_one_far_cell_does_not_ask_for_all_of_memory(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(HicuError, match="span over 100,000,000 cells"):
         read_corpus(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "```csv\ncode,parent\nA,\nB,A\n```\n"),
+        ("a.csv", "~~~,\r\ncode,parent\r\nA,\r\nB,A\r\n~~~,\r\n"),
+        ("a.jsonl", '```json\n{"code": "A", "parent": ""}\n{"code": "B", "parent": "A"}\n```'),
+        ("a.md", "| code | parent |\n| :--- | ---: |\n| A | |\n| B | A |\n"),
+        ("a.txt", " code | parent\n------+--------\n A    |\n B    | A\n(2 rows)\n"),
+        ("a.txt", "+------+--------+\n| code | parent |\n+------+--------+\n| A | |\n| B | A |\n+------+--------+\n"),
+        ("a.csv", "code,parent\n----,------\nA,\nB,A\n\n(2 rows affected)\n"),
+    ],
+)
+def test_what_frames_a_pasted_or_printed_table_is_no_row(tmp_path, name, text):
+    rows = read_rows(saved(tmp_path, text, name), ["code", "parent"])
+    assert [(row.code("code"), row.code("parent")) for row in rows] == [("A", ""), ("B", "A")]
+
+
+def test_a_fence_or_a_rule_in_a_note_is_kept(tmp_path):
+    path = saved(tmp_path, 'text,codes\n"Seen\n```\ntoday",A\n```,B\n--,\n')
+    assert read_corpus(path).texts == ["Seen\n```\ntoday", "```", "--"]
+
+
+def test_gzip_is_told_from_the_file_and_not_from_its_name(tmp_path):
+    assert contents(saved(tmp_path, gzip.compress(CLEAN.encode()), "packed.csv")) == ROWS
+    assert contents(saved(tmp_path, CLEAN, "unpacked.csv.gz")) == ROWS

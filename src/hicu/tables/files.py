@@ -69,11 +69,12 @@ class _Unpacking(gzip.GzipFile):
 
 
 def open_bytes(path: Path) -> IO[bytes]:
-    """Open a file, gzipped or not. Do so, and read it, inside `reading`."""
-    if path.suffix.lower() != ".gz":
-        return path.open("rb")
+    """Open a file, gzipped or not, whatever its name says. Do so, and read it, inside `reading`."""
+    packed = path.open("rb")
+    if not (path.is_file() and packed.peek(2).startswith(b"\x1f\x8b")):  # a pipe cannot be opened twice
+        return packed
     # Parsing is far slower than unpacking, so a start that grows too fast is followed to its end before any is parsed.
-    with path.open("rb") as packed, gzip.open(packed) as ahead:
+    with packed, gzip.open(packed) as ahead:
         while ahead.read(2**22) and ahead.tell() > MOST_GROWTH * (packed.tell() - 2**17):
             check_growth(path, path.stat().st_size, ahead.tell())
     return io.BufferedReader(_Unpacking(path), 2**16)

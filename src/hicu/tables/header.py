@@ -13,6 +13,10 @@ from hicu.tables.rows import Row, column_key
 
 HEADER_WITHIN = 30  # rows
 RENAME = "Rename the column in the header; for notes, options such as --text-column name another."
+FENCE = re.compile(r"\s*(?:`{3,9}|~{3,9}) ?\w{0,20}\s*")  # Markdown's, around a table that was pasted
+
+_RULE = re.compile(r"\s*:?-{2,}:?\s*")
+_PRINTED = re.compile(r"\s*(?:\(\d+ rows?(?: affected)?\)|\+?-+(?:\+-+)+\+?)\s*")  # by a database, across the table
 
 
 @dataclass(frozen=True)
@@ -79,11 +83,16 @@ def _keys(place: str, header: Iterable[Any]) -> list[str]:
 
 
 def _is_furniture(cells: Sequence[Any], keys: list[str]) -> bool:
-    """The header again, as pages and files laid end to end have it, or the rule that a database prints beneath it."""
-    if len(cells) < len(keys) or not all(isinstance(cell, str) and len(cell) < 200 for cell in cells):
+    """A code fence, a rule, a database's count of rows, or the header again, as pages laid end to end have it."""
+    if not isinstance(first := cells[0], str):
         return False
-    is_rule = len(cells) > 1 and all(cell.strip().startswith("--") and not cell.strip("- ") for cell in cells)
-    return is_rule or all(column_key(cell) == key for cell, key in zip(cells, keys, strict=False))
+    if FENCE.fullmatch(first) or (len(keys) > 1 and _PRINTED.fullmatch(first)):
+        return not filled(cells[1:])
+    if len(cells) < len(keys) or filled(cells[len(keys) :]) or not all(isinstance(cell, str) for cell in cells):
+        return False
+    pairs = list(zip(cells, keys, strict=False))
+    is_rule = len(keys) > 1 and all(_RULE.fullmatch(cell) or not (key or cell.strip()) for cell, key in pairs)
+    return is_rule or all(len(cell) < 200 and column_key(cell) == key for cell, key in pairs)
 
 
 def under_header(header_place: str, header: Sequence[Any], rows: Iterable[tuple[str, Cells]]) -> Iterator[Row]:
@@ -92,7 +101,7 @@ def under_header(header_place: str, header: Sequence[Any], rows: Iterable[tuple[
     for place, cells in rows:
         if isinstance(cells, Unreadable):
             yield Row(place, {}, cells.problem, scraps=[(keys, line) for line in cells.lines])
-        elif not filled(cells) or (_is_furniture(cells, keys) and not filled(cells[len(keys) :])):
+        elif not filled(cells) or _is_furniture(cells, keys):
             continue
         elif filled(cells[width:]):
             problem = f"{len(cells)} cells under {width} columns. Put quotes around a cell that holds the separator."

@@ -10,7 +10,17 @@ from typing import IO
 
 from hicu.errors import HicuError
 from hicu.tables.files import table_format
-from hicu.tables.header import HEADER_WITHIN, Cells, Unreadable, filled, lacking, no_header, record_row, under_header
+from hicu.tables.header import (
+    FENCE,
+    HEADER_WITHIN,
+    Cells,
+    Unreadable,
+    filled,
+    lacking,
+    no_header,
+    record_row,
+    under_header,
+)
 from hicu.tables.rows import Row, column_key
 
 LONGEST_ROW = 64 * 10**6  # characters: room for the longest note, with every character escaped
@@ -124,7 +134,7 @@ def json_rows(path: Path, file: IO[str], required: Sequence[str]) -> Iterator[Ro
             yield _broken_json(place, line, _too_long())
             _pass_over(line, lines)
             continue
-        if not line.strip():
+        if line.isspace() or FENCE.fullmatch(line):
             continue
         try:
             record = json.loads(line.removeprefix("\ufeff"))  # files laid end to end keep their BOMs
