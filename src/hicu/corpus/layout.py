@@ -64,6 +64,11 @@ class Layout:
     def _other_keys(self) -> set[str]:
         return set(map(column_key, [self.id, *self.note_columns]))
 
+    @cached_property
+    def _code_keys(self) -> dict[tuple[str, ...], list[str]]:
+        """The columns of codes in each header that has been met."""
+        return {}
+
     def id_of(self, row: Row, source: Any) -> str:
         """A table with no id column identifies its rows by its name and their line."""
         if not row.has(self.id):
@@ -83,12 +88,14 @@ class Layout:
         return tuple(code for column in self._codes_in(row) for code in row.codes(column))
 
     def _codes_in(self, row: Row) -> list[str]:
-        return [
-            key
-            for name in self.code_columns
-            for key in name.among(row.cells)
-            if key not in self._other_keys or key == column_key(name)
-        ]
+        if (keys := tuple(row.cells)) not in self._code_keys:
+            self._code_keys[keys] = [
+                key
+                for name in self.code_columns
+                for key in name.among(keys)
+                if key not in self._other_keys or key == column_key(name)
+            ]
+        return self._code_keys[keys]
 
     def part(self, row: Row, source: Any, codes: tuple[str, ...] | None) -> Part:
         """A row's document, and its place among the rows of its id. Without `codes`, only the text is read."""
@@ -102,7 +109,8 @@ class Layout:
 
 
 def _spans(row: Row, text: str, codes: tuple[str, ...]) -> tuple[CodedSpan, ...]:
-    given = row.value("spans")
+    if (given := row.value("spans")) is None:
+        return ()
     try:
         given = json.loads(given.strip() or "[]") if isinstance(given, str) else given
         spans = [CodedSpan(span["code"].strip(), int(span["start"]), int(span["end"])) for span in given or ()]

@@ -28,11 +28,11 @@ def named(sources: Iterable[Source], noun: str) -> Iterator[tuple[Path | str, An
 
 
 def source_rows(name: Path | str, held: Any, required: Sequence[str], layout: Layout) -> Iterator[Row]:
-    coded = any(isinstance(column, Columns) for column in required)
+    plain = [column for column in required if not isinstance(column, Columns)]
+    coded = len(plain) < len(required)
     if isinstance(name, str):
         rows = memory_rows(name, held, required)
     elif name.is_dir():
-        plain = [column for column in required if not isinstance(column, Columns)]
         if absent := lacking(["id", "text"], plain):
             raise HicuError(f'{name}: a folder of notes has no column "{absent[0]}". Leave out that option.')
         rows = folder_rows(name, layout.encoding)
@@ -42,7 +42,7 @@ def source_rows(name: Path | str, held: Any, required: Sequence[str], layout: La
         rows = pubmed_rows(name, required, indexed_only=coded)
     else:
         rows = read_rows(name, required, encoding=layout.encoding)
-    return (layout.reaching(row, *(c for c in required if not isinstance(c, Columns))) for row in rows)
+    return (layout.reaching(row, *plain) for row in rows)
 
 
 def warning_of_damage(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:

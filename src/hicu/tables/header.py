@@ -1,7 +1,7 @@
 """Find a table's header, and put the cells beneath it under their names."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hicu.errors import HicuError, quoted, some
-from hicu.tables.rows import Row, column_key
+from hicu.tables.rows import Row, column_key, known_key
 
 HEADER_WITHIN = 30  # rows
 RENAME = "Rename the column in the header; for notes, options such as --text-column name another."
@@ -35,7 +35,7 @@ class Columns(str):
 
     def among(self, keys: Iterable[str]) -> list[str]:
         """The column of just this name, or else all that fit, in the order of their numbers."""
-        own, keys = column_key(self), list(keys)
+        own, keys = known_key(self), list(keys)
         fitting = [own] if own in keys else filter(_pattern(own).fullmatch, filter(None, keys))
         return sorted(fitting, key=lambda key: (len(key), key))
 
@@ -46,9 +46,12 @@ def _pattern(key: str) -> re.Pattern[str]:
 
 
 def lacking(header: Iterable[Any], required: Sequence[str]) -> list[str]:
-    keys = set(map(column_key, header))
+    return _absent(set(map(column_key, header)), required)
+
+
+def _absent(keys: Collection[str], required: Sequence[str]) -> list[str]:
     return [
-        name for name in required if not (name.among(keys) if isinstance(name, Columns) else column_key(name) in keys)
+        name for name in required if not (name.among(keys) if isinstance(name, Columns) else known_key(name) in keys)
     ]
 
 
@@ -74,7 +77,7 @@ def filled(cells: Iterable[Any]) -> bool:
 
 
 def _keys(place: str, header: Iterable[Any]) -> list[str]:
-    keys, seen = [column_key(name) for name in header], set[str]()
+    keys, seen = list(map(known_key, header)), set[str]()
     for key in filter(None, keys):
         if key in seen:
             raise HicuError(f"{place}: two columns are named {quoted(key)}. Rename or remove one.")
@@ -88,6 +91,8 @@ def _is_furniture(cells: Sequence[Any], keys: list[str]) -> bool:
         return False
     if FENCE.fullmatch(first) or (len(keys) > 1 and _PRINTED.fullmatch(first)):
         return not filled(cells[1:])
+    if len(first) >= 200 or not (_RULE.fullmatch(first) or column_key(first) == keys[0]):
+        return False
     if len(cells) < len(keys) or filled(cells[len(keys) :]) or not all(isinstance(cell, str) for cell in cells):
         return False
     pairs = list(zip(cells, keys, strict=False))
@@ -118,6 +123,6 @@ def record_row(place: str, record: Mapping[Any, Any], required: Sequence[str]) -
     except HicuError as error:
         scraps = [(list(map(column_key, record)), list(record.values()))]
         return Row(place, {}, str(error).removeprefix(f"{place}: "), scraps=scraps)
-    if absent := lacking(record, required):
+    if absent := _absent(cells, required):
         return Row(place, cells, f'no column named "{absent[0]}", only {column_names(record)}. Add or rename it.')
     return Row(place, cells)

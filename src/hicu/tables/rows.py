@@ -42,7 +42,7 @@ def column_key(name: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).replace("\ufeff", "").strip().casefold())
 
 
-_asked_key = lru_cache(1024)(column_key)  # each row is asked for the same few columns
+known_key = lru_cache(1024)(column_key)  # for the few names that every row has, and never for a cell
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +58,7 @@ class Row:
 
     def reaching(self, *columns: str) -> "Row":
         """The row, with a problem if it stops short of any of these columns: a line end may have cut a note in two."""
-        if short := [column for column in columns if _asked_key(column) in self.unreached]:
+        if short := [column for column in columns if known_key(column) in self.unreached]:
             problem = f'the row ends before the column "{short[0]}". Put quotes around a cell that holds a line end.'
             reached = [cell for key, cell in self.cells.items() if key not in self.unreached]
             return Row(self.place, {}, problem, scraps=[(list(self.cells), reached)])
@@ -67,9 +67,9 @@ class Row:
     def guesses(self, column: str, prose: str) -> Iterator[str]:
         """The names that a row with a problem may have. Columns after that of `prose` are counted from the end."""
         for keys, cells in self.scraps:
-            if (key := _asked_key(column)) in keys:
+            if (key := known_key(column)) in keys:
                 at = keys.index(key)
-                at += len(cells) - len(keys) if _asked_key(prose) in keys[:at] else 0
+                at += len(cells) - len(keys) if known_key(prose) in keys[:at] else 0
                 if 0 <= at < len(cells):
                     with suppress(HicuError):
                         yield Row(self.place, {key: cells[at]}).name(column)
@@ -78,16 +78,18 @@ class Row:
         return HicuError(f'{self.place}, column "{column}": {cause}')
 
     def has(self, column: str) -> bool:
-        return _asked_key(column) in self.cells
+        return known_key(column) in self.cells
 
     def value(self, column: str) -> Any:
         if self.problem:
             raise HicuError(f"{self.place}: {self.problem}")
-        return self.cells.get(_asked_key(column))
+        return self.cells.get(known_key(column))
 
     def text(self, column: str) -> str:
         """The cell as it was typed. A whole number from a spreadsheet has no `.0`."""
         value = self.value(column)
+        if isinstance(value, str):
+            return str(value)
         if isinstance(value, list | dict | bytes):
             raise self.error(column, f"expected text, found a {type(value).__name__}. Put one string in this column.")
         if value is None or value != value:  # the second is NaN, a data frame's empty cell
@@ -96,7 +98,9 @@ class Row:
 
     def name(self, column: str) -> str:
         """An id, of a note or a patient."""
-        if isinstance(value := self.value(column), float) and abs(value) >= _INEXACT:
+        if (value := self.value(column)) is None:
+            return ""
+        if isinstance(value, float) and abs(value) >= _INEXACT:
             raise self.error(column, f"an id is stored as a number, and has lost its digits past the 15th. {_AS_TEXT}")
         name = _unguarded(self.text(column).strip())
         if "+" in name and _ROUNDED.fullmatch(name):
@@ -106,12 +110,8 @@ class Row:
     def texts(self, column: str) -> list[str]:
         """A list, or a string joined by `|`."""
         value = self.value(column)
-        return list(
-            filter(
-                None,
-                (str(item).strip() for item in (value if isinstance(value, list) else self.text(column).split("|"))),
-            )
-        )
+        items = value if isinstance(value, list) else self.text(column).split("|")
+        return [text for item in items if item is not None and (text := str(item).strip())]
 
     def code(self, column: str) -> str:
         return self._as_code(column, self.value(column))
@@ -128,6 +128,8 @@ class Row:
         return list(dict.fromkeys(filter(None, (self._as_code(column, item) for item in value))))
 
     def _as_code(self, column: str, value: Any) -> str:
+        if isinstance(value, str) and value.replace(".", "").isalnum():  # as most are, and nothing below applies
+            return str(value)
         if value is None or value != value:
             return ""
         if isinstance(value, date | time | timedelta):

@@ -117,8 +117,9 @@ def _cells(
             reader = None
             continue
         # Many programs write TSV without quoting, and there a quote is only a character of the text.
-        plain = [line.rstrip("\r\n").split(mark) for line in lines] if cells is None or len(lines) > 1 else []
-        if mark == "\t" and plain and all(len(own) == width or not filled(own) for own in plain):
+        is_doubtful = mark == "\t" and (cells is None or len(lines) > 1)
+        plain = [line.rstrip("\r\n").split(mark) for line in lines] if is_doubtful else []
+        if plain and all(len(own) == width or not filled(own) for own in plain):
             yield from ((f"{path}, line {number}", own) for number, own in enumerate(plain, above + 1))
         elif cells is None:
             yield place + (f" to {above + len(lines)}" if len(lines) > 1 else ""), unreadable(_UNCLOSED)
