@@ -1,6 +1,7 @@
 """Each publisher's format, on made-up files whose names say nothing of it."""
 
 import gzip
+import json
 
 import pytest
 from published_files import CLAML, DRUGS, FILES, INDEX, OBO, TABULAR, written
@@ -69,6 +70,37 @@ def test_modifiers_pass_down_in_order_of_position_until_excluded(load):
     assert (icd["E10"].synonyms, icd.resolve("8140/3")) == (("diabetes brittle",), "8140:3")
 
 
+def claml(tmp_path, body):
+    def value(modifier, code, title, more=""):
+        rubric = f'<Rubric kind="preferred"><Label>{title}</Label></Rubric>'
+        return f'<ModifierClass code="{code}" modifier="{modifier}">{rubric}{more}</ModifierClass>'
+
+    included = '<Rubric kind="inclusion"><Label><Fragment>peau :</Fragment><Fragment>ulcère</Fragment></Label></Rubric>'
+    values = value("four", ".5", "With sores", included) + value("five", "1", "open")
+    return load_hierarchy(written(tmp_path, f"<ClaML>{values}{body}</ClaML>"))
+
+
+def test_a_code_stays_assignable_under_an_optional_modifier_but_not_in_an_excerpt(tmp_path):
+    icd = claml(
+        tmp_path,
+        '<Class code="S72"><ModifiedBy code="five"><Meta name="usage" value="optional"/></ModifiedBy></Class>'
+        '<Class code="S72.0"><SuperClass code="S72"/></Class><Class code="S82.0"><ModifiedBy code="five"/></Class>'
+        '<Class code="S92"><SubClass code="S92.0"/><ModifiedBy code="five"/></Class>',
+    )
+    assert [code for code in icd if icd[code].assignable] == ["S72.0", "S72.01", "S82.01"]
+
+
+def test_a_modifier_brings_its_inclusions_and_never_a_second_dot(tmp_path):
+    icd = claml(
+        tmp_path,
+        '<Class code="E1"><ModifiedBy code="five"/><ModifiedBy code="four"/></Class>'
+        '<Class code="E10"><SuperClass code="E1"/><Rubric kind="preferred"><Label>Sugar</Label></Rubric></Class>'
+        '<Class code="E11.9"><SuperClass code="E1"/></Class>',
+    )
+    assert [code for code in icd if icd[code].assignable] == ["E10.51", "E11.91"]
+    assert icd["E10.5"].synonyms == ("Sugar: peau ulcère",)
+
+
 def test_xml_is_read_in_the_encoding_that_it_names(tmp_path):
     (tmp_path / "old.xml").write_bytes(CLAML.replace("UTF-8", "ISO-8859-1").encode("latin-1"))
     assert load_hierarchy(tmp_path / "old.xml")["E10-E14"].title == "Diabète"
@@ -116,6 +148,18 @@ def test_fhir_links_concepts_by_nesting_and_by_properties(load):
     assert parents(fhir) == {"A": "", "A1": "A|B", "B": "", "B1": "B", "B2": "B", "B4": ""}
     assert [code for code in fhir if not fhir[code].assignable] == ["A", "B4"]
     assert (fhir.name, fhir["A1"].synonyms, fhir.resolve("B3")) == ("widgets", ("Kopfweh",), "B1")
+
+
+def test_fhir_follows_a_replacement_within_its_own_system_and_takes_no_definition_for_a_name(tmp_path):
+    def replaced(code, system):
+        url = "http://hl7.org/fhir/StructureDefinition/codesystem-replacedby"
+        return {"code": code, "extension": [{"url": url, "valueCoding": {"system": system, "code": "A"}}]}
+
+    names = [{"use": {"code": use}, "value": f"its {use}"} for use in ("display", "definition")]
+    concepts = [{"code": "A", "designation": names}, replaced("B", "urn:ours"), replaced("C", "urn:theirs")]
+    resource = {"resourceType": "CodeSystem", "url": "urn:ours", "concept": concepts}
+    fhir = load_hierarchy(written(tmp_path, json.dumps(resource)))
+    assert (fhir.resolve("B"), fhir.resolve("C"), fhir["A"].synonyms) == ("A", "C", ("its display",))
 
 
 @pytest.mark.parametrize("kind", ["oncotree", "oncotree list"])

@@ -20,6 +20,7 @@ class _Value(NamedTuple):
 
     code: str
     title: str
+    synonyms: tuple[str, ...]
     barred_after: frozenset[str]  # the values of other modifiers, each as "modifier value"
 
 
@@ -36,13 +37,16 @@ def read_claml(path: Path) -> CodeSystem:
     for element in root.iterfind("ModifierClass"):
         metas = element.iterfind("Meta[@name='excludeOnPrecedingModifier']")
         barred = frozenset(" ".join(meta.get("value", "").split()) for meta in metas)
-        values[element.get("modifier", "").strip()].append(_Value(_code(element), _class(element).title, barred))
+        value = _class(element)
+        values[element.get("modifier", "").strip()].append(_Value(value.code, value.title, value.synonyms, barred))
     headings = {parent for node in nodes.values() for parent in node.parents}
-    for code, modifiers in list(_modifiers(path, nodes, classes)):
-        for node in () if code in headings else _modified(path, nodes[code], modifiers, values):
+    headings |= {code for code, element in classes.items() if _codes(element, "SubClass")}  # as in an excerpt
+    leaves = [(nodes[code], modifiers) for code, modifiers in _modifiers(path, nodes, classes) if code not in headings]
+    for leaf, modifiers in leaves:
+        for node, is_optional in _modified(path, leaf, modifiers, values):
             if node.code not in classes:
                 add_node(nodes, node, path)
-    headings = {parent for node in nodes.values() for parent in node.parents}
+                headings.update(() if is_optional else node.parents)
     title = next(root.iterfind("Title"), root.makeelement("Title", {}))
     marked = (node._replace(assignable=code not in headings) for code, node in nodes.items())
     return checked(path, title.get("name") or file_name(path), title.get("version", ""), marked)
@@ -71,7 +75,8 @@ def _class(element: Element) -> Node:
 def _label(label: Element) -> str:
     """The words, without the codes that they refer to."""
     blocks = [child for child in label if child.tag in ("Fragment", "Para")]
-    return " ".join(words(part, ("Reference", "Fragment", "Para")).rstrip(":") for part in (label, *blocks)).strip()
+    parts = (words(part, ("Reference", "Fragment", "Para")).rstrip(": ") for part in (label, *blocks))
+    return " ".join(filter(None, parts))
 
 
 def _modifiers(path: Path, nodes: dict[str, Node], classes: dict[str, Element]) -> Iterator[tuple[str, list[Element]]]:
@@ -94,21 +99,27 @@ def _modifiers(path: Path, nodes: dict[str, Node], classes: dict[str, Element]) 
         waiting += [(child, own) for child in reversed(children[code])]
 
 
-def _modified(path: Path, leaf: Node, modifiers: list[Element], values: dict[str, list[_Value]]) -> Iterator[Node]:
-    """A level of codes for each modifier."""
+def _modified(
+    path: Path, leaf: Node, modifiers: list[Element], values: dict[str, list[_Value]]
+) -> Iterator[tuple[Node, bool]]:
+    """A level of codes for each modifier, each with whether the code above it is whole without it."""
+    if absent := [name for name in map(_code, modifiers) if name not in values]:
+        raise HicuError(f"{path}: the modifier {quoted(absent[0])} has no ModifierClass. Give the whole file.")
     ends: list[tuple[Node, tuple[str, ...]]] = [(leaf, ())]
-    for modifier in modifiers:
+    # A code has one dot, so the modifier that brings it comes first, and passes by a code that has one.
+    for modifier in sorted(modifiers, key=lambda element: not values[_code(element)][0].code.startswith(".")):
         name, valid = _code(modifier), _codes(modifier, "ValidModifierClass")
-        if name not in values:
-            raise HicuError(f"{path}: the modifier {quoted(name)} has no ModifierClass. Give the whole file.")
+        is_optional = modifier.find("Meta[@name='usage'][@value='optional']") is not None
         offered = [value for value in values[name] if value.code and (value.code in valid or not valid)]
         above, ends = ends, []
         for node, taken in above:
             allowed = [value for value in offered if value.barred_after.isdisjoint(taken)]
+            allowed = [value for value in allowed if not ("." in node.code and value.code.startswith("."))]
             if not allowed:
                 ends.append((node, taken))
             for value in allowed:
                 dot = "." if re.fullmatch(r"[A-Z]\d\d", node.code) and value.code[0].isdigit() else ""
-                child = Node(node.code + dot + value.code, f"{node.title}: {value.title}", (node.code,))
+                title, *synonyms = (f"{node.title}: {term}" for term in (value.title, *value.synonyms))
+                child = Node(node.code + dot + value.code, title, (node.code,), tuple(synonyms))
                 ends.append((child, (*taken, f"{name} {value.code}")))
-                yield child
+                yield child, is_optional

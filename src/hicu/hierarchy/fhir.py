@@ -25,7 +25,9 @@ def read_fhir(path: Path, resource: dict[str, Any]) -> CodeSystem:
         concept, above = waiting.pop()
         code, title = (json_text(path, concept, key) for key in ("code", "display"))
         said = _properties(path, concept, standard)
-        names = (json_text(path, designation, "value") for designation in json_list(path, concept, "designation"))
+        said["replacedby"] += _successors(path, concept, json_text(path, resource, "url"))
+        designations = json_list(path, concept, "designation")
+        names = (json_text(path, d, "value") for d in designations if _coding(path, d, "use")[1] != "definition")
         is_unusable = "true" in said["notselectable"] + said["abstract"] + said["inactive"]
         node = Node(
             code,
@@ -50,10 +52,24 @@ def _properties(path: Path, concept: dict[str, Any], standard: dict[str, str]) -
     """The values of each property, under its standard name in lower case and without hyphens."""
     said = defaultdict(list)
     for entry in json_list(path, concept, "property"):
-        code, coding = json_text(path, entry, "code"), entry.get("valueCoding")
-        value = json_text(path, entry, "valueCode") or json_text(path, entry, "valueString")
-        if isinstance(coding, dict):
-            value = json_text(path, coding, "code")
+        code, (_, coded) = json_text(path, entry, "code"), _coding(path, entry, "valueCoding")
+        value = coded or json_text(path, entry, "valueCode") or json_text(path, entry, "valueString")
         if value := "true" if entry.get("valueBoolean") is True else value:
             said[(standard.get(code) or code).lower().replace("-", "")].append(value)
     return said
+
+
+def _successors(path: Path, concept: dict[str, Any], url: str) -> list[str]:
+    """The codes of this system that HL7's extension names. It often names those of another."""
+    extensions = json_list(path, concept, "extension")
+    replacing = (entry for entry in extensions if json_text(path, entry, "url").endswith("/codesystem-replacedby"))
+    codings = (_coding(path, entry, "valueCoding") for entry in replacing)
+    return [code for system, code in codings if code and system in ("", url)]
+
+
+def _coding(path: Path, record: dict[str, Any], key: str) -> tuple[str, str]:
+    """The system and the code, or "" for each that is absent."""
+    coding = record.get(key)
+    return (
+        (json_text(path, coding, "system"), json_text(path, coding, "code")) if isinstance(coding, dict) else ("", "")
+    )
