@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 from helpers import write_table
 
@@ -90,3 +91,36 @@ def test_a_list_is_flat_only_if_no_column_could_hold_a_parent(tmp_path, caplog):
     with pytest.raises(HicuError, match="add an empty column named parent") as raised:
         table(tmp_path, ("C01", "Ache", "C"), header=("Code", "Title", "Broader"))
     assert "--text-column" not in str(raised.value)
+
+
+@pytest.mark.parametrize("name", ["list.csv", "list.xlsx"])
+def test_any_header_of_levels_is_found_beneath_a_title(tmp_path, name):
+    header = ["Spécialité code", "Spécialité name", "Problème code", "Problème name"]
+    rows = [["Our list"], [], header, ["H", "Heart", "H1", "Angina"]]
+    if name == "list.csv":
+        write_table(tmp_path / name, rows)
+    else:
+        book = openpyxl.Workbook()
+        book.active.append(["Read me"])
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+        book.save(tmp_path / name)
+    assert load_hierarchy(tmp_path / name).path("H1") == ("H",)
+
+
+def test_json_lines_keep_the_levels_that_the_first_row_lacks(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"level_1": "A1"}\n{"level_1": "A1", "level_2": "B1", "level_3": "C1"}\n')
+    assert load_hierarchy(tmp_path / "a.jsonl").path("C1") == ("A1", "B1")
+
+
+def test_a_fault_in_a_header_of_levels_is_named(tmp_path):
+    with pytest.raises(HicuError, match='two columns are named "notes"'):
+        table(tmp_path, ("A", "B"), header=("Level 1", "Level 2", "Notes", "Notes"))
+
+
+def test_a_total_beneath_a_table_gets_a_warning_but_codes_of_words_do_not(tmp_path, caplog):
+    table(tmp_path, ("A", ""), ("B", "A"), ("C", "A"), ("Chest pain", "A"), ("Not known", ""))
+    assert not caplog.text
+    table(tmp_path, ("A", ""), ("B", "A"), ("Total: 2",))
+    assert 'read "Total: 2" as a code' in caplog.text

@@ -57,7 +57,7 @@ def settle_labels(corpora: list[Corpus], hierarchy: Hierarchy, policy: UnknownCo
     corpora = [parted(corpus, hierarchy) for corpus in corpora]
     _refuse_ambiguous(corpora, hierarchy)
     unknown = list(dict.fromkeys(code for corpus in corpora for code in unresolved(corpus, hierarchy)))
-    _warn_of_lost_zeros({code for corpus in corpora for code in corpus.code_counts()}, hierarchy)
+    warn_of_lost_zeros({code for corpus in corpora for code in corpus.code_counts()}, hierarchy)
     stand_ins: dict[str, list[str]] = {code: [] for code in unknown}
     if unknown:
         report = _report(unknown, corpora, hierarchy)
@@ -108,7 +108,7 @@ def _report(codes: list[str], corpora: list[Corpus], hierarchy: Hierarchy, noun:
     return "\n".join([f"{counted(len(codes), noun)} in {counted(rows, 'row')}:", *lines, *rest])
 
 
-def _warn_of_lost_zeros(spellings: set[str], hierarchy: Hierarchy) -> None:
+def warn_of_lost_zeros(spellings: set[str], hierarchy: Hierarchy) -> None:
     """In a text file, the only sign that codes went through a spreadsheet is that none has a zero that it removes."""
     numbers = sorted(filter(_NUMBER.fullmatch, spellings))
 

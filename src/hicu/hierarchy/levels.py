@@ -12,7 +12,7 @@ from unicodedata import normalize
 from hicu.errors import counted, some
 from hicu.hierarchy.assembly import add_node, distinct
 from hicu.hierarchy.columns import DETAILS, TITLES, Listing, title_in, words_in
-from hicu.hierarchy.limits import check_depth, check_size
+from hicu.hierarchy.limits import check_depth
 from hicu.hierarchy.system import Node
 from hicu.tables import Row, is_empty
 from hicu.tables.header import column_names
@@ -69,10 +69,10 @@ class _Step(NamedTuple):
     is_name: bool  # words, which two parents may each use for a thing of their own
 
 
-def level_nodes(path: Path, levels: list[Level], rows: Iterable[Row]) -> list[Node]:
+def level_nodes(path: Path, levels: list[Level], rows: list[Row]) -> list[Node]:
     check_depth(path, len(levels))
     if not levels[0].numbered:
-        levels = _broadest_first(path, levels, rows := list(rows))
+        levels = _broadest_first(path, levels, rows)
     paths = list(_paths(path, levels, rows))
     steps = {step for _, own in paths for step in own}
     if all(_TITLE_AND_CODE.fullmatch(step.code) for step in steps):  # as in OncoTree's table
@@ -113,8 +113,7 @@ def _paths(path: Path, levels: list[Level], rows: Iterable[Row]) -> Iterator[tup
     gaps: list[str] = []
     marks: set[str] = set()
     names: dict[str, _Step] = {}  # as each was first typed
-    for number, row in enumerate(rows, 1):
-        check_size(path, number, "rows")
+    for row in rows:
         cells = [_step(row, level) for level in levels]
         marks.update(row.code(level.code) for level, cell in zip(levels, cells, strict=True) if not cell)
         cells = [names.setdefault(normalize("NFKC", c.code).casefold(), c) if c and c.is_name else c for c in cells]

@@ -19,9 +19,9 @@ _JSON_MARKS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}NI]')  # a string, a brack
 
 
 def head(path: Path) -> str:
-    """The start of a file, with a character for each byte: enough to tell its format, whatever its encoding."""
-    with reading(path), open_text(path, "latin-1") as file:
-        return file.read(_HEAD).removeprefix("\xef\xbb\xbf")
+    """The start of a file: enough to tell its format, even if it is not UTF-8."""
+    with reading(path), open_bytes(path) as file:
+        return file.read(_HEAD).decode("utf-8-sig", "replace")
 
 
 def check_length(path: Path) -> None:

@@ -25,7 +25,7 @@ def recognise(path: Path) -> str:
     if table_format(path) in (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".jsonl", ".ndjson"):
         return "table"
     start = head(path)
-    if start.startswith(("PK\x03\x04", "\x1f\x8b")):
+    if start.startswith("PK\x03\x04"):
         raise HicuError(f"{path}: this is an archive. Unpack it, and give the file or folder that it holds.")
     if re.match(r"\s*<[?!\w]", start):
         with closing(xml_events(path, "start")) as events:

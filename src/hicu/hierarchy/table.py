@@ -2,97 +2,106 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from hicu.errors import HicuError
+from hicu.errors import HicuError, quoted, some
 from hicu.hierarchy.assembly import checked, file_name
 from hicu.hierarchy.columns import DETAILS, TITLES, Listing, title_in
 from hicu.hierarchy.levels import level_nodes, levels_of
-from hicu.hierarchy.parsing import check_length, head
+from hicu.hierarchy.limits import check_size
+from hicu.hierarchy.parsing import check_length
 from hicu.hierarchy.system import CodeSystem, Node
 from hicu.tables import HEADER_WITHIN, Row, column_key, read_rows, table_format
-from hicu.tables.header import RENAME, column_names
+from hicu.tables.files import BINARY, JSON_LINES
+from hicu.tables.header import RENAME, Columns, column_names
 
 logger = logging.getLogger(__name__)
 
 _PARENTS = ["code", "parent"]
-_FIRST_LEVELS = ("level_1", "level1", "atc1", "atc_1", "chapter", "category")
+_NO_COLUMN = "no column named"
+
+
+class _Levels(Columns):
+    """Whichever columns name levels."""
+
+    def among(self, keys: Iterable[str]) -> list[str]:
+        return [level.code for level in levels_of(keys)]
 
 
 def read_table(path: Path) -> CodeSystem:
-    if table_format(path) in (".xlsx", ".xlsm", ".parquet"):
-        # Its header can only be found by a column that it has, or by standing first.
-        headers = [[], *([name + end] for name in _FIRST_LEVELS for end in ("", "_code"))]
-    else:
+    if table_format(path) not in BINARY:
         check_length(path)
-        headers = list(_level_headers(head(path).splitlines()))
-    try:
-        rows = _started(read_rows(path, _PARENTS))
-    except HicuError as error:
-        for header in headers:
-            if (nodes := _by_levels(path, header)) is not None:
-                return checked(path, file_name(path), "", nodes)
-        if "no column named" not in str(error):
-            raise
-        if not (flat := _flat_rows(path)):
-            raise HicuError(
-                f"{str(error).removesuffix(f' {RENAME}')}\nA hierarchy's table has the columns code and parent, or "
-                "level_1, level_2 and so on. Rename its columns. For a flat list, add an empty column named parent."
-            ) from None
-        logger.warning("%s: no column of parents or levels, so the codes are read as a flat list.", path)
-        rows = iter(flat)
-    return checked(path, file_name(path), "", _by_parents(path, rows))
+    system = checked(path, file_name(path), "", _nodes(path))
+    _warn_of_remarks(path, system)
+    return system
 
 
 def has_header(first_lines: list[str]) -> bool:
     """Whether a text file starts as either kind of table."""
-    has_parents = any(set(_PARENTS) <= set(_columns(line)) for line in first_lines[:HEADER_WITHIN])
-    return has_parents or any(_level_headers(first_lines))
+    cells = (re.split(r"[,\t;|:]", line) for line in first_lines[:HEADER_WITHIN])
+    headers = ([column_key(cell.strip(' "{')) for cell in own] for own in cells)
+    return any(set(_PARENTS) <= set(keys) or levels_of(keys) for keys in headers)
 
 
-def _columns(line: str) -> list[str]:
-    return [column_key(cell.strip(' "{')) for cell in re.split(r"[,\t;|:]", line)]
+def _nodes(path: Path) -> list[Node]:
+    try:
+        rows = _started(path, _PARENTS)
+    except HicuError as error:
+        if _NO_COLUMN not in str(error):
+            raise
+        refusal = str(error).removesuffix(f" {RENAME}")
+    else:
+        return _by_parents(path, rows)
+    # JSON Lines has no header, and a row may leave out the levels that its path does not reach.
+    held = _all_rows(path, [] if table_format(path) in JSON_LINES else [_Levels("level_1")])
+    if levels := levels_of(_columns(held)):
+        return level_nodes(path, levels, held)
+    held = _all_rows(path, ["code"])
+    if not held or _columns(held).keys() - {"", "code", *DETAILS}:  # another column could hold a parent or a level
+        raise HicuError(
+            f"{refusal}\nA hierarchy's table has the columns code and parent, or level_1, level_2 and so on. "
+            "Rename its columns. For a flat list, add an empty column named parent."
+        )
+    logger.warning("%s: no column of parents or levels, so the codes are read as a flat list.", path)
+    return _by_parents(path, held)
 
 
-def _level_headers(first_lines: list[str]) -> Iterator[list[str]]:
-    return ([levels[0].code] for line in first_lines[:HEADER_WITHIN] if (levels := levels_of(_columns(line))))
-
-
-def _started(rows: Iterator[Row]) -> Iterator[Row]:
-    """The same rows, once it is known that the table has the columns asked for."""
-    first = next(rows, None)
-    if first is None:
-        return rows
+def _started(path: Path, required: Sequence[str]) -> Iterator[Row]:
+    """The rows, once it is known that the table has the columns asked for."""
+    rows = read_rows(path, required)
+    if (first := next(rows, None)) is None:
+        raise HicuError(f"{path}: the file has no codes. Give the whole file, with a row for each code.")
     first.value("")  # JSON Lines has no header, so there each row says what it lacks
     return chain([first], rows)
 
 
-def _by_levels(path: Path, header: list[str]) -> list[Node] | None:
-    """None if no header with these columns names levels."""
+def _all_rows(path: Path, required: Sequence[str]) -> list[Row]:
+    """No rows if the table lacks the columns."""
+    held: list[Row] = []
     try:
-        first = next(rows := read_rows(path, header), None)
-    except ValueError:
-        return None
-    if first is None:
-        return [] if header else None
-    if first.problem and header:
-        raise HicuError(f"{first.place}: {first.problem}")
-    levels = levels_of(first.cells)
-    return level_nodes(path, levels, chain([first], rows)) if levels else None
-
-
-def _flat_rows(path: Path) -> list[Row]:
-    """The rows of a list of codes, or none if any other column could hold a parent or a level."""
-    try:
-        rows = list(_started(read_rows(path, ["code"])))
+        for row in _started(path, required):
+            held.append(row)
+            check_size(path, len(held), "rows")
     except HicuError as error:
-        if "no column named" not in str(error):
+        if _NO_COLUMN not in str(error):
             raise
-        return []
-    known = {"", "code", *DETAILS}
-    return rows if all(row.cells.keys() <= known for row in rows) else []
+    return held
+
+
+def _columns(rows: Iterable[Row]) -> dict[str, None]:
+    return {key: None for row in rows for key in row.cells}
+
+
+def _warn_of_remarks(path: Path, system: CodeSystem) -> None:
+    """A line of words beneath a table, such as a total, reads as a code with no title, parent or child."""
+    worded = [node for node in system.nodes.values() if " " in node.code]
+    parents = {parent for node in system.nodes.values() for parent in node.parents}
+    is_usual = any(node.parents or node.code in parents or node.title not in ("", node.code) for node in worded)
+    if not is_usual and 0 < len(worded) < len(system.nodes) / 2:
+        codes = some(quoted(node.code, is_name=True) for node in worded)
+        logger.warning("%s: read %s as a code. If it is a remark or a total, remove its row.", path, codes)
 
 
 def _by_parents(path: Path, rows: Iterable[Row]) -> list[Node]:

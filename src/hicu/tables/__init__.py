@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hicu.errors import HicuError
 from hicu.tables.binary import parquet_rows, workbook_rows
-from hicu.tables.files import decoded, open_bytes, open_text, reading, table_format
+from hicu.tables.files import BINARY, JSON_LINES, decoded, open_bytes, open_text, reading, table_format
 from hicu.tables.header import HEADER_WITHIN
 from hicu.tables.rows import Row, as_cell, column_key, from_cell, is_empty
 from hicu.tables.text import delimited_rows, json_rows
@@ -42,8 +42,8 @@ def read_rows(
     if kind in (".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z"):
         raise HicuError(f"{path}: a table is read plain or gzipped. Unpack this file first.")
     with reading(path), open_bytes(path) if content is None else io.BytesIO(content) as file:
-        if kind in (".parquet", ".xlsx", ".xlsm"):
+        if kind in BINARY:
             yield from (parquet_rows if kind == ".parquet" else workbook_rows)(path, file, required)
         else:
             lines = decoded(file, encoding)
-            yield from (json_rows if kind in (".jsonl", ".ndjson", ".json") else delimited_rows)(path, lines, required)
+            yield from (json_rows if kind in JSON_LINES else delimited_rows)(path, lines, required)

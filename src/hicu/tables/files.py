@@ -16,6 +16,10 @@ MOST_GROWTH = 200
 ALWAYS_UNPACKED = 256 * 10**6  # bytes, whatever the growth
 MOST_HELD = 4 * 10**9  # bytes, of a workbook or an archive, which are held in memory
 
+# Formats, by their extension.
+BINARY = (".parquet", ".xlsx", ".xlsm")
+JSON_LINES = (".jsonl", ".ndjson", ".json")
+
 
 def table_format(path: Path) -> str:
     """The extension that decides how a file is read, in lower case and without `.gz`."""

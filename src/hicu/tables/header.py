@@ -12,7 +12,7 @@ from hicu.errors import HicuError, quoted, some
 from hicu.tables.rows import Row, column_key, known_key
 
 HEADER_WITHIN = 30  # rows
-RENAME = "Rename the column in the header; for notes, options such as --text-column name another."
+RENAME = "Rename the column in the header; for notes, --id-column, --text-column and --codes-column name others."
 FENCE = re.compile(r"\s*(?:`{3,9}|~{3,9}) ?\w{0,20}\s*")  # Markdown's, around a table that was pasted
 
 _RULE = re.compile(r"\s*:?-{2,}:?\s*")
