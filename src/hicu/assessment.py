@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hicu.coder import Coder, Parts, confidence_levels, parts_of
+from hicu.coder import Coder, parts_of
 from hicu.corpus.documents import Corpus
 from hicu.corpus.labels import own_spellings, respelt, unresolved
 from hicu.errors import HicuError, counted, quoted, some
@@ -18,7 +18,9 @@ from hicu.evaluation.scored import Scored
 from hicu.evaluation.specificity import specificity
 from hicu.hierarchy.tree import Hierarchy
 from hicu.matrices import SMALLEST_SCORE, at_entries, best, from_rows, indicator
+from hicu.parts import Parts
 from hicu.prediction_files import read_predictions
+from hicu.suggesting import confidence_levels
 from hicu.tables import is_empty
 
 logger = logging.getLogger(__name__)

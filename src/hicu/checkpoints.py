@@ -38,9 +38,7 @@ class Checkpoint:
     def open(cls, path: Path, run: Mapping[str, Any], resume: bool) -> "Checkpoint":
         """Refuse, before any work is done, to resume another run."""
         if resume and path.exists():
-            stored = _header(path)["run"]
-            if differences := [key for key in stored if run.get(key) != stored[key]]:
-                raise HicuError(f"{path}: this checkpoint is from a run with other {some(differences)}. {AFRESH}")
+            check_same_run(path, _header(path)["run"], run)
         elif path.exists():
             warn_of_unfinished(path)
         return cls(path, run, resume and path.exists())
@@ -62,6 +60,12 @@ class Checkpoint:
                 os.fsync(file.fileno())
         except HicuError as error:
             logger.warning("%s Training goes on without a new checkpoint.", error)
+
+
+def check_same_run(path: Path, stored: Mapping[str, Any], run: Mapping[str, Any]) -> None:
+    """Only the stored keys count, so a later release may add others."""
+    if differences := [key for key, value in stored.items() if run.get(key) != value]:
+        raise HicuError(f"{path}: this checkpoint is from a run that differs in {some(differences)}. {AFRESH}")
 
 
 def warn_of_unfinished(path: Path) -> None:

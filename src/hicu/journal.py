@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from hicu.checkpoints import AFRESH, checkpoint_beside, warn_of_unfinished
-from hicu.errors import HicuError, some
+from hicu.checkpoints import AFRESH, check_same_run, checkpoint_beside, warn_of_unfinished
+from hicu.errors import HicuError
 from hicu.prediction_files import Line
 from hicu.storage import remove_drafts, writing
 
@@ -36,8 +36,7 @@ class Journal:
         header = _whole(line)
         if header.get("hicu_format") != FORMAT or not isinstance(header.get("run"), dict):
             raise HicuError(f"{self.path}: this is no checkpoint that this release can read. {AFRESH}")
-        if differences := [key for key, value in header["run"].items() if run.get(key) != value]:
-            raise HicuError(f"{self.path}: this checkpoint is from a run with another {some(differences)}. {AFRESH}")
+        check_same_run(self.path, header["run"], run)
 
     @property
     def batches(self) -> int:

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hicu.coder import Coder, parts_of, predict
+from hicu.coder import Coder, parts_of
 from hicu.corpus.notes import Note
 from hicu.errors import HicuError, counted
 from hicu.journal import Journal
@@ -18,6 +18,7 @@ from hicu.processes import Place
 from hicu.progress import Every
 from hicu.scorers.base import batches
 from hicu.storage import digest_of
+from hicu.suggesting import predict
 
 
 @dataclass(frozen=True)

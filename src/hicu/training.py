@@ -11,7 +11,7 @@ from typing import Any
 
 from hicu.card import Card
 from hicu.checkpoints import Checkpoint
-from hicu.coder import Coder, Parts
+from hicu.coder import Coder
 from hicu.corpus.documents import Corpus
 from hicu.corpus.labels import settle_labels
 from hicu.corpus.splits import check_apart, hold_out
@@ -22,6 +22,7 @@ from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.surface_file import read_surface
 from hicu.hierarchy.tree import Hierarchy
+from hicu.parts import Parts
 from hicu.scorers import scorer_class, usual_model
 from hicu.scorers.base import Run, Scorer, Task
 from hicu.scorers.local import LeafPicker

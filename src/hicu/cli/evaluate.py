@@ -30,9 +30,10 @@ def evaluate(
 ) -> None:
     """Score a model, or its predictions, against coded text."""
     from hicu.assessment import measured, scored_by, scored_file
-    from hicu.coder import confidence_levels, parts_of
+    from hicu.coder import parts_of
     from hicu.experiments.model_report import write_model_report
     from hicu.experiments.page import check_report
+    from hicu.suggesting import confidence_levels
 
     if report:
         check_report(report)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from hicu.assessment import promised
-from hicu.coder import Parts
 from hicu.evaluation import headings
 from hicu.evaluation.scored import Scored
 from hicu.experiments import figures
 from hicu.experiments.page import Page
 from hicu.hierarchy.tree import Hierarchy
+from hicu.parts import Parts
 from hicu.scorers.base import batches
 from hicu.text.tokens import WORD, fold
 

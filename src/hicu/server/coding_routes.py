@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import JSONResponse
 
-from hicu.coder import Parts
 from hicu.corpus.notes import Note
+from hicu.parts import Parts
 from hicu.server.schemas import BatchIn, BatchOut, CodeDetailOut, CodeOut, NoteIn, PredictionOut, SuggestIn
 from hicu.server.scoring import Scoring
 

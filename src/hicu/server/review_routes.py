@@ -9,9 +9,9 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from hicu.coder import Parts
 from hicu.corpus.notes import read_uploaded_notes
 from hicu.errors import HicuError, quoted
+from hicu.parts import Parts
 from hicu.server.coding_routes import code_systems
 from hicu.server.reviews import Conflict, Reviews
 from hicu.server.schemas import ReviewIn

@@ -6,9 +6,10 @@ from collections import deque
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from hicu.coder import Parts, confidence_levels, predict
 from hicu.corpus.notes import Note
+from hicu.parts import Parts
 from hicu.predictions import Prediction
+from hicu.suggesting import confidence_levels, predict
 
 logger = logging.getLogger(__name__)
 

@@ -10,11 +10,12 @@ from dataclasses import replace
 from typing import Any
 
 from hicu.card import CHANGES, releases
-from hicu.coder import Coder, Parts, parts_of
+from hicu.coder import Coder, parts_of
 from hicu.errors import HicuError
 from hicu.evaluation.report import labels_digest
 from hicu.hierarchy.system import CodeSystem
 from hicu.hierarchy.tree import Hierarchy
+from hicu.parts import Parts
 from hicu.updating.code_map import CodeMap, read_map
 from hicu.updating.succession import Succession
 

@@ -38,8 +38,9 @@ def log_odds(truth: Matrix) -> nn.Parameter:
 class CoarseHead(nn.Module):
     """Says whether a note has any code of a group. A group's vectors start as the mean of its codes'."""
 
-    def __init__(self, groups: Matrix, truth: Matrix, queries: Tensor, outputs: Tensor) -> None:
+    def __init__(self, shortlist: Shortlist, truth: Matrix, queries: Tensor, outputs: Tensor) -> None:
         super().__init__()
+        self.shortlist, groups = shortlist, shortlist.groups
         self.members, sizes = Bags(groups).to(queries.device), queries.new_tensor(np.diff(groups.indptr))[:, None]
         self.queries, self.outputs = (nn.Parameter(self.members(own.detach()) / sizes) for own in (queries, outputs))
         self.bias = log_odds(truth @ groups.T)
@@ -52,7 +53,6 @@ class Decoder(nn.Module):
         super().__init__()
         self.codes, self.correction = codes, correction
         self.bias = nn.Parameter(torch.empty(0))
-        self.shortlist: Shortlist | None = None
         self.coarse: CoarseHead | None = None
 
     def enter(self, level: Level, truth: Matrix) -> None:
@@ -60,12 +60,11 @@ class Decoder(nn.Module):
         self.codes.enter(level)
         if self.correction:
             self.correction.enter(level)
-        self.bias, self.shortlist, self.coarse = log_odds(truth), None, None
+        self.bias, self.coarse = log_odds(truth), None
 
     def use_shortlist(self, shortlist: Shortlist, truth: Matrix, words: Tensor) -> None:
         constants = self.constants(words)
-        self.shortlist = shortlist
-        self.coarse = CoarseHead(shortlist.groups, truth, constants["queries"], constants["outputs"])
+        self.coarse = CoarseHead(shortlist, truth, constants["queries"], constants["outputs"])
 
     def constants(self, words: Tensor) -> dict[str, Tensor]:
         """`words` is the table of word vectors."""
@@ -81,7 +80,7 @@ class Decoder(nn.Module):
 
     def forward(self, notes: Sequence[np.ndarray], tokens: Tokens, words: Tensor, targets: Tensor | None) -> Outputs:
         constants = self.constants(words)
-        if self.shortlist is None or self.coarse is None:
+        if self.coarse is None:
             return self.outputs(tokens, constants, targets)
         also = None
         if targets is not None:
@@ -89,7 +88,7 @@ class Decoder(nn.Module):
             also = [
                 np.append(np.flatnonzero(gold), own) for gold, own in zip(targets.cpu().numpy(), random, strict=True)
             ]
-        chosen, logits, coarse = shortlisted(notes, tokens, constants, self.shortlist, also)
+        chosen, logits, coarse = shortlisted(notes, tokens, constants, self.coarse.shortlist, also)
         rows = np.repeat(np.arange(len(notes)), list(map(len, chosen)))
         places = torch.from_numpy(rows * len(self.bias) + np.concatenate(chosen)).to(logits.device)
         spread = logits.new_full((len(notes) * len(self.bias),), UNSCORED).index_copy(0, places, logits)

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import time
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
@@ -20,7 +19,7 @@ from hicu.scorers.base import Run
 from hicu.scorers.network.decoder import UNSCORED, Outputs
 from hicu.scorers.network.hardware import chosen_device, uses_bf16
 from hicu.scorers.network.losses import Loss
-from hicu.scorers.network.state import Position, State
+from hicu.scorers.network.state import Position, Saver, State
 from hicu.scorers.network.team import Team
 from hicu.scorers.network.watching import Curves, Progress
 from hicu.settings import Settings
@@ -33,7 +32,7 @@ _MOST_DEV_NOTES = 2000
 _LEAST_TO_SCORE = 50  # dev notes; on fewer, a score jumps about, and the loss decides when to stop
 _PLATEAU_FACTOR = 0.9
 _SECONDS_BETWEEN_CHECKPOINTS = 30
-_CHECKPOINT_SHARE = 0.05  # the most of the time that goes into writing them
+_PRETRAINED_RATE = 5e-5
 _DEV_SCORES: dict[str, Callable[[Matrix, Matrix], float | None]] = {
     "map": lambda truth, scores: Ranks(truth, scores).mean_average_precision(),
     "micro_f1": lambda truth, scores: best_threshold(truth, scores, truth.nnz)[1],
@@ -56,7 +55,6 @@ class Recipe:
     learning_rate: float
     batch_size: int
     pretrained: nn.Module | None = None  # a part that learns more slowly
-    pretrained_rate: float = 5e-5
     tokens_at_once: int = 2**16  # a larger batch is taken in parts, and their gradients summed
     some_unused: bool = False  # it may have weights that get no gradient
     to_scores: Callable[[Tensor], Tensor] = torch.sigmoid
@@ -72,7 +70,7 @@ class Loop:
         self.bf16 = uses_bf16(settings.precision, self.device)
         self._level = self._steps = 0
         self._saved = self.team.leaders(run.checkpoint and run.checkpoint.load())
-        self._saved_at, self._saving_takes = time.monotonic(), 0.0
+        self._saver = Saver(run.checkpoint)
         processes = f", {run.place.size} processes" if run.place.size > 1 else ""
         run.facts["trained on"] = f"{self.device.type}, {'bf16' if self.bf16 else 'fp32'}{processes}"
         if self._saved:
@@ -83,7 +81,7 @@ class Loop:
         slow = set(self.recipe.pretrained.parameters() if self.recipe.pretrained else ())
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for weight in filter(lambda weight: weight.requires_grad, self.network.parameters()):
-            usual = self.recipe.pretrained_rate if weight in slow else self.recipe.learning_rate
+            usual = _PRETRAINED_RATE if weight in slow else self.recipe.learning_rate
             decay = self.settings.weight_decay if weight.ndim > 1 else 0.0
             groups.setdefault((self.settings.learning_rate or usual, decay), []).append(weight)
         options = [
@@ -155,14 +153,14 @@ class Loop:
                     state.update_average(taken)
                     progress.step(at)
                     curves.add(at.steps, {"train/loss": loss, "train/learning_rate": rate})
-                    self._save(state, _SECONDS_BETWEEN_CHECKPOINTS)
+                    self._saver.save(state, _SECONDS_BETWEEN_CHECKPOINTS)
                 score, loss = self._judge(state, dev, is_last)
                 if not math.isfinite(loss):
                     return self._give_up(state, name)
                 curves.add(at.steps, {f"dev/{settings.stop_on}": score, "dev/loss": loss, "train/level": at.level})
                 progress.epoch(at, settings.stop_on, score)
                 at.epoch, at.step, at.loss = at.epoch + 1, 0, 0.0
-                self._save(state, 0)
+                self._saver.save(state, 0)
         self._finish(state)
 
     def _random(self, *place: int) -> np.random.Generator:
@@ -216,14 +214,6 @@ class Loop:
         parts, matrices, losses = zip(*(part for own in self.team.gather(scored) for part in own), strict=True)
         score = _DEV_SCORES[self.settings.stop_on](dev.truth[np.concatenate(parts)], stacked(matrices))
         return score, sum(losses) / len(rows)
-
-    def _save(self, state: State, seconds_apart: float) -> None:
-        waited = time.monotonic() - self._saved_at
-        if self.run.checkpoint and waited >= max(seconds_apart, self._saving_takes / _CHECKPOINT_SHARE):
-            started = time.monotonic()
-            self.run.checkpoint.save(state.saved())
-            self._saved_at = time.monotonic()
-            self._saving_takes = max(self._saved_at - started - 0.5, 0)  # half a second is always worth it
 
     def _give_up(self, state: State, name: str) -> None:
         at = state.position

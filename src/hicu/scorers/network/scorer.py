@@ -45,7 +45,8 @@ class HicuScorer(Scorer):
             network, tokeniser, levels = fit_network(task, run)
         codes = ([task.tree.codes[node] for node in level.nodes] for level in levels[:-1])
         earlier = list(zip(codes, (queries.cpu().numpy() for queries in network.earlier.buffers()), strict=True))
-        decoder, shortlist = task.settings.decoder, network.decoder.shortlist
+        decoder, coarse = task.settings.decoder, network.decoder.coarse
+        shortlist = coarse.shortlist if coarse else None
         return cls(task.labels, tokeniser, network.reader, decoder, network.constants(), shortlist, earlier)
 
     @classmethod

@@ -4,6 +4,7 @@ No random state is among it: each step draws from a seed of its own.
 """
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,9 @@ from dataclasses import asdict, dataclass, field
 import torch
 from torch import Tensor, nn
 
-from hicu.checkpoints import Saved
+from hicu.checkpoints import Checkpoint, Saved
+
+_CHECKPOINT_SHARE = 0.05  # the most of the time that goes into writing them
 
 
 @dataclass
@@ -71,3 +74,17 @@ class State:
         for name, weight in self.network.named_parameters():
             if moments := {moment: named[name] for moment, named in parts.items() if name in named}:
                 self.optimiser.state[weight] = moments
+
+
+class Saver:
+    """Writes checkpoints, and less often where they are slow to write."""
+
+    def __init__(self, checkpoint: Checkpoint | None) -> None:
+        self._checkpoint, self._last, self._takes = checkpoint, time.monotonic(), 0.0
+
+    def save(self, state: State, seconds_apart: float) -> None:
+        started = time.monotonic()
+        if self._checkpoint and started - self._last >= max(seconds_apart, self._takes / _CHECKPOINT_SHARE):
+            self._checkpoint.save(state.saved())
+            self._last = time.monotonic()
+            self._takes = max(self._last - started - 0.5, 0)  # half a second is always worth it
