@@ -118,3 +118,17 @@ def test_bad_options_are_refused(trained, options):
 
 def test_every_public_name_loads():
     assert all(getattr(hicu, name).__name__ == name for name in hicu.__all__)
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "warnings"),
+    [
+        ("svc", {"svc_cost": 2, "language": "spanish"}, []),
+        ("svc", {"epochs": 3, "negation": False}, ['The model "svc" does not use negation, epochs.']),
+        ("terms", {"negation": False, "svc_cost": 2}, ['The model "terms" does not use svc_cost.']),
+        ("stack", {"network": False, "encoder": "rac"}, ["Without network=true, the stack does not use encoder."]),
+    ],
+)
+def test_a_setting_that_changes_nothing_is_named(model, settings, warnings, caplog):
+    hicu.train(notes(12), TREE, model=model, settings=settings)
+    assert [message for message in caplog.messages if "does not use" in message] == warnings

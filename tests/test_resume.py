@@ -81,7 +81,7 @@ def test_a_run_killed_at_any_step_resumes_to_the_same_model(tmp_path, monkeypatc
 def test_a_checkpoint_of_another_run_is_refused_and_kept(tmp_path, change, named):
     train(tmp_path / "checkpoint", levels=1)
     before = (tmp_path / "checkpoint").read_bytes()
-    with pytest.raises(hicu.HicuError, match=f"other {named}"):
+    with pytest.raises(hicu.HicuError, match=f"differs in {named}"):
         train(tmp_path / "checkpoint", levels=1, **change)
     assert (tmp_path / "checkpoint").read_bytes() == before
 
@@ -90,7 +90,7 @@ def test_other_word_vectors_under_the_same_name_are_refused(tmp_path):
     (vectors := tmp_path / "vectors.txt").write_text("has 1 2 3 4 5 6 7 8")
     train(tmp_path / "checkpoint", levels=1, word_vectors=vectors)
     vectors.write_text("has 8 7 6 5 4 3 2 1")
-    with pytest.raises(hicu.HicuError, match="other word vectors"):
+    with pytest.raises(hicu.HicuError, match="differs in word vectors"):
         train(tmp_path / "checkpoint", levels=1, word_vectors=vectors)
 
 
@@ -183,7 +183,7 @@ def test_predict_resumes_where_it_was_killed(run, predicting, tmp_path, monkeypa
         run(*predicting, "--out", tmp_path / name)
     journal = tmp_path / f"{name}.checkpoint"
     journal.write_bytes(journal.read_bytes()[:-20])  # in the middle of the second batch
-    assert "another --top" in run(*predicting, "--out", tmp_path / name, "--resume", "--top", "2")[2]
+    assert "differs in --top" in run(*predicting, "--out", tmp_path / name, "--resume", "--top", "2")[2]
     coded = coding(monkeypatch)
     _, _, said = run(*predicting, "--out", tmp_path / name, "--resume")
     assert (len(coded), "Resuming after 256 notes" in said, "600 notes: " in said) == (344, True, True)

@@ -13,7 +13,7 @@ from hicu.errors import HicuError
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
 from hicu.matrices import best, from_rows, in_columns, indicator, stacked
-from hicu.scorers import scorer_class
+from hicu.scorers import checked_class
 from hicu.scorers.base import Run, Task
 from hicu.settings import Settings
 
@@ -27,7 +27,8 @@ class HeldOut:
     def __init__(
         self, corpus: Corpus, hierarchy: Hierarchy, model: str, settings: Settings, number: int | None, run: Run
     ) -> None:
-        self.corpus, self.hierarchy, self.kind, self.settings = corpus, hierarchy, scorer_class(model), settings
+        self.corpus, self.hierarchy, self.settings = corpus, hierarchy, settings
+        self.kind = checked_class(model, settings)
         latest = settings.holdout == "latest"
         number = number or (5 if self.kind.cheap and len(corpus) <= _ONE_HOLD_OUT_ABOVE and not latest else 1)
         if number > 1:

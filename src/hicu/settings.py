@@ -1,16 +1,19 @@
 """Every setting of training: one schema for the TOML file, `--set` and Python."""
 
 import difflib
+import logging
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
-from hicu.errors import HicuError
+from hicu.errors import HicuError, some
 from hicu.presets import PRESETS
 from hicu.tables import open_text, reading
+
+logger = logging.getLogger(__name__)
 
 Count = Annotated[int, Field(ge=1, le=100_000)]
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -21,14 +24,8 @@ def _listed(value: Any) -> Any:
     return value.strip("[] ").split(",") if isinstance(value, str) else [value] if isinstance(value, int) else value
 
 
-class Settings(BaseModel):
-    """`None`, typed as `auto`, means that the value is chosen from the corpus or the model."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
+class _Common(BaseModel):
     preset: str = ""
-
-    # The corpus
     language: Annotated[str, StringConstraints(to_lower=True)] = "english"
     unknown_codes: Literal["error", "drop", "parent", "keep"] = "error"
     holdout: Literal["random", "latest"] = "random"
@@ -37,23 +34,27 @@ class Settings(BaseModel):
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
     beneath: Literal["none", "classifier", "dictionary"] = "none"
 
-    # The terminology, in the terms model and the stack
+
+class _Terms(BaseModel):
     synonyms: str = ""
     negation: bool = True
     family_history: bool = True
 
-    # The stack
+
+class _Stack(BaseModel):
     linear: bool | None = None
     neighbours: bool | None = None
     network: bool | None = None
     embeddings: str = ""
     download: bool = False
 
-    # The linear learners
+
+class _Linear(BaseModel):
     svc_cost: Annotated[float, Field(gt=0)] = 1.0
     nb_smoothing: Annotated[float, Field(gt=0)] = 0.01
 
-    # The network
+
+class _Network(BaseModel):
     encoder: str = "cnn"
     pretrained: str = ""
     chunk: Annotated[int, Field(ge=8, le=100_000)] = 128
@@ -62,23 +63,24 @@ class Settings(BaseModel):
     description_weight: Annotated[float, Field(ge=0)] = 0.01
     shortlist: Annotated[int, Field(ge=0)] | None = None
     curriculum: bool = True
+    levels: Count = 5
+    level_epochs: Annotated[list[Count], BeforeValidator(_listed), Field(min_length=1)] = [1]
     titles: bool = True
     correction: Literal["none", "add", "concat"] = "add"
     word_vectors: str = "word2vec"
     tune_words: bool = True
     min_notes: Count | None = None
     max_words: Count | None = None
-    dimensions: Size | None = None
     hidden: Size | None = None
-    dropout: Share = 0.3
 
-    # Its training
+
+class _Training(BaseModel):
+    dimensions: Size | None = None
+    dropout: Share = 0.3
     loss: Literal["bce", "asl"] = "asl"
     asl_margin: Share = 0.05
     asl_gamma_negative: Annotated[float, Field(ge=0)] = 1.0
     asl_gamma_positive: Annotated[float, Field(ge=0)] = 0.0
-    levels: Count = 5
-    level_epochs: Annotated[list[Count], BeforeValidator(_listed), Field(min_length=1)] = [1]
     epochs: Count = 20
     patience: Count = 2
     stop_on: Literal["map", "micro_f1", "macro_auc", "p_at_5", "p_at_8"] = "map"
@@ -92,6 +94,23 @@ class Settings(BaseModel):
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     tensorboard: str = ""
+
+
+class Settings(_Training, _Network, _Linear, _Stack, _Terms, _Common):
+    """`None`, typed as `auto`, means that the value is chosen from the corpus or the model."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+TERMS_KEYS, STACK_KEYS, TRAINING_KEYS = (frozenset(group.model_fields) for group in (_Terms, _Stack, _Training))
+NETWORK_KEYS = TRAINING_KEYS | {"download", *_Network.model_fields}
+
+
+def warn_of_unread(settings: Settings, read: Iterable[str], reader: str) -> None:
+    """Name the settings that differ from their defaults and will change nothing."""
+    known = {*read, *_Common.model_fields, *(["svc_cost"] if settings.beneath == "classifier" else [])}
+    if unread := [key for key in settings.model_dump(exclude_defaults=True) if key not in known]:
+        logger.warning("%s does not use %s.", reader, some(unread))
 
 
 def parse_settings(values: Mapping[str, Any], source: str = "Settings") -> Settings:

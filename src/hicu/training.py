@@ -23,7 +23,7 @@ from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.surface_file import read_surface
 from hicu.hierarchy.tree import Hierarchy
 from hicu.parts import Parts
-from hicu.scorers import scorer_class, usual_model
+from hicu.scorers import checked_class, scorer_class, usual_model
 from hicu.scorers.base import Run, Scorer, Task
 from hicu.scorers.local import LeafPicker
 from hicu.settings import Settings, parse_settings
@@ -72,8 +72,7 @@ class Job:
         settings: Settings,
     ) -> None:
         self.model = model or ("terms" if corpus is None else usual_model(settings.preset))
-        self.kind, self.surface = scorer_class(self.model), None
-        self.kind.check(settings)
+        self.kind, self.surface = checked_class(self.model, settings), None
         if corpus is not None:
             corpus, dev, hierarchy, settings = prepare(corpus, dev, hierarchy, settings)
             self.surface = surface if isinstance(surface, Surface | None) else read_surface(Path(surface), hierarchy)

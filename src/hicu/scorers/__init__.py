@@ -7,6 +7,7 @@ from hicu.errors import HicuError
 
 if TYPE_CHECKING:
     from hicu.scorers.base import Scorer
+    from hicu.settings import Settings
 
 DEFAULT_MODEL = "stack"
 MODELS = {
@@ -28,3 +29,13 @@ def scorer_class(name: str) -> "type[Scorer]":
         raise HicuError(f'There is no model "{name}". Choose one of {", ".join(MODELS)}.')
     module, attribute = MODELS[name]
     return getattr(importlib.import_module(f"{__name__}.{module}"), attribute)
+
+
+def checked_class(name: str, settings: "Settings") -> "type[Scorer]":
+    """Refuse the settings that its fit would, and warn of those that it ignores."""
+    from hicu.settings import warn_of_unread
+
+    kind = scorer_class(name)
+    kind.check(settings)
+    warn_of_unread(settings, kind.keys, f'The model "{name}"')
+    return kind

@@ -69,6 +69,7 @@ class Reading(NamedTuple):
 class Scorer(ABC):
     """Scores texts against `labels`, which name its columns."""
 
+    keys: ClassVar[frozenset[str]] = frozenset()  # the settings that it reads, beside those common to all
     cheap: ClassVar[bool] = False  # worth fitting again on the documents that were held out
     untrained_threshold: ClassVar[float | None] = None  # set by a scorer that can do without a corpus
     labels: list[str]

@@ -62,6 +62,7 @@ class LinearScorer(Scorer):
 
 
 class SvcScorer(LinearScorer):
+    keys = frozenset({"svc_cost"})
     sharpness = 5.0
 
     @staticmethod
@@ -70,6 +71,7 @@ class SvcScorer(LinearScorer):
 
 
 class NaiveBayesScorer(LinearScorer):
+    keys = frozenset({"nb_smoothing"})
     sharpness = 0.25
 
     @staticmethod

@@ -24,13 +24,15 @@ from hicu.scorers.network.reader import Reader, WordReader
 from hicu.scorers.network.shortlist import Shortlist
 from hicu.scorers.network.vocabulary import Tokeniser, Vocabulary
 from hicu.scorers.network.weights import load_weights, save_weights
-from hicu.settings import Settings
+from hicu.settings import NETWORK_KEYS, Settings
 from hicu.storage import read_arrays, read_json, write_arrays, write_json
 from hicu.text.tokens import Span, heaviest_words, word_spans
 
 
 @dataclass
 class HicuScorer(Scorer):
+    keys = NETWORK_KEYS
+
     labels: list[str]
     tokeniser: Tokeniser
     reader: Reader

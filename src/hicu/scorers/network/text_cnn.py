@@ -23,6 +23,7 @@ from hicu.scorers.network.loop import Examples, Loop, Recipe
 from hicu.scorers.network.losses import chosen_loss, softmax_cross_entropy
 from hicu.scorers.network.packing import Packed
 from hicu.scorers.network.weights import load_weights, save_weights
+from hicu.settings import TRAINING_KEYS
 from hicu.storage import read_json, write_json
 from hicu.text.tokens import WORD, Span, are_phrases, character_runs, heaviest_words, stemmer, word_spans
 
@@ -78,6 +79,8 @@ class TextCnn(nn.Module):
 
 
 class TextCnnScorer(Scorer):
+    keys = TRAINING_KEYS
+
     def __init__(self, labels: list[str], single_label: bool, pieces: Pieces, network: TextCnn) -> None:
         self.labels, self.single_label, self.pieces, self.network = labels, single_label, pieces, network
 

@@ -20,6 +20,7 @@ from hicu.scorers.stack.members import Members
 from hicu.scorers.stack.memory import Memory, phrase_key
 from hicu.scorers.stack.plan import FOLDS, NETWORK_LABELS, Plan
 from hicu.scorers.stack.ranker import Ranker
+from hicu.settings import NETWORK_KEYS, STACK_KEYS, Settings, warn_of_unread
 
 _CROSS_FITS = 3
 _MOST_HELD_OUT = 4000
@@ -30,6 +31,9 @@ def fit_stack(task: Task, run: Run) -> tuple[Members, Corpus, Matrix]:
     plan, settings = Plan.choose(task, run.seed), task.settings
     run.facts["members"] = ", ".join(plan.members)
     run.say(plan.announcement())
+    if not plan.network:
+        read = STACK_KEYS | (Settings.model_fields.keys() - NETWORK_KEYS)
+        warn_of_unread(settings, read, "Without network=true, the stack")
     corpus, fold = _in_folds(task, plan)
     folds = Folds(task, corpus, fold, plan, run)
     matcher = folds.matcher

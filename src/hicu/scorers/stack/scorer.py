@@ -19,11 +19,13 @@ from hicu.scorers.stack.members import Members
 from hicu.scorers.stack.memory import Memory
 from hicu.scorers.stack.ranker import Ranker
 from hicu.scorers.terms.matcher import Matcher
-from hicu.settings import Settings
+from hicu.settings import NETWORK_KEYS, STACK_KEYS, TERMS_KEYS, Settings
 from hicu.storage import read_json, write_json
 
 
 class StackScorer(Scorer):
+    keys = TERMS_KEYS | STACK_KEYS | NETWORK_KEYS
+
     def __init__(self, members: Members) -> None:
         self.members, self.labels = members, members.describer.matcher.labels
 

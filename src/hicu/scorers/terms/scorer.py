@@ -14,12 +14,14 @@ from hicu.scorers.base import Reading, Run, Scorer, Task
 from hicu.scorers.terms.matcher import ByCode, Matcher
 from hicu.scorers.terms.mentions import Tokens, find_mentions
 from hicu.scorers.terms.support import NOT_MEANT, support
+from hicu.settings import TERMS_KEYS
 from hicu.storage import read_json, write_json
 
 _MOST_TO_CALIBRATE = 5000
 
 
 class TermsScorer(Scorer):
+    keys = TERMS_KEYS
     cheap = True
     untrained_threshold = 0.45
 
