@@ -11,7 +11,7 @@ from hicu.card import Card
 from hicu.corpus.notes import Note
 from hicu.decisions.rule import Rule
 from hicu.errors import HicuError
-from hicu.hierarchy.surface import Entry, Surface
+from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.system import CodeSystem
 from hicu.hierarchy.tree import Hierarchy
 from hicu.model_folder import CARD, reading_model, writing_model
@@ -104,7 +104,7 @@ class Coder:
             update = read_json(path / "update.json") if "update.json" in manifest["files"] else None
             hierarchy = _hierarchy(update["trained_on"]) if update else release
             stored = read_json(path / "decisions.json")
-            surface = stored["surface"] and Surface(Entry(*entry) for entry in stored["surface"])
+            surface = stored["surface"] and Surface(stored["surface"])
             scorer = scorer_class(card.model).load(path / "scorer", hierarchy)
             picker = LeafPicker.load(path / "beneath") if (path / "beneath").is_dir() else None
             rule = Rule.from_json(stored["rule"])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hicu.corpus.documents import Corpus
-from hicu.corpus.labels import parted, unresolved
+from hicu.corpus.labels import parted, unresolved, warn_of_lost_zeros
 from hicu.errors import quoted
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.tree import Hierarchy
@@ -21,6 +21,7 @@ def inspect_corpus(corpus: Corpus, hierarchy: Hierarchy) -> dict[str, Any]:
     """Counts only: nothing is trained, and no text is quoted. Unknown codes are listed, and left out of the rest."""
     corpus = parted(corpus, hierarchy)
     spellings = corpus.code_counts()
+    warn_of_lost_zeros(set(spellings), hierarchy)
     unknown = {code: spellings[code] for code in unresolved(corpus, hierarchy)}
     first_place = {code: d.place for d in reversed(list(corpus)) for code in d.codes if code in unknown}
     known = corpus.recoded(lambda code: [] if code in unknown else hierarchy.matches(code))

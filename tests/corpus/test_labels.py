@@ -3,6 +3,7 @@ from helpers import TREE, write_table
 
 from hicu import Corpus, Document, HicuError, Hierarchy, load_hierarchy, read_corpus
 from hicu.corpus.labels import settle_labels
+from hicu.inspection import inspect_corpus
 
 
 @pytest.fixture
@@ -72,4 +73,5 @@ def test_an_unknown_code_is_quoted_unless_it_may_be_a_phrase(cell, is_quoted):
 def test_a_code_that_may_have_lost_its_last_zero_gets_a_warning(caplog, codes, doubt):
     tree = Hierarchy.from_parents(dict.fromkeys(["1.1", "1.10", "2", "2.0", "3.1"]))
     settle_labels([Corpus([Document("a", "x", codes)])], tree, "error")
-    assert [message.rpartition(": ")[2] for message in caplog.messages] == ([f"{doubt}."] if doubt else [])
+    inspect_corpus(Corpus([Document("a", "x", codes)]), tree)
+    assert [message.rpartition(": ")[2] for message in caplog.messages] == ([f"{doubt}."] * 2 if doubt else [])

@@ -72,3 +72,16 @@ def test_systems_together_keep_alike_spellings_apart():
     assert both.resolve("0DTJ4ZZ") == "0DTJ4ZZ"
     with pytest.raises(HicuError, match=r"B02\.0 or icd10pcs:B020"):
         both.resolve("B020")
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "title"),
+    [
+        ("icd9cm", "038", "Septicemia"),
+        ("icd9cm", "158", "Malignant neoplasm of peritoneum"),
+        ("icd9cm", "250.1", "Diabetes with ketoacidosis"),
+        ("icd9cm", "66.3", "Other bilateral ligation of fallopian tubes"),
+    ],
+)
+def test_a_heading_takes_only_the_words_that_are_true_of_its_children(name, code, title):
+    assert load_hierarchy(name)[code].title == title

@@ -2,7 +2,7 @@ import pytest
 from helpers import PARENTS, TREE, random_trees, write_table
 from hypothesis import given
 
-from hicu import HicuError
+from hicu import HicuError, Surface
 from hicu.evaluation.specificity import specificity
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.surface_file import read_surface
@@ -51,3 +51,9 @@ def test_collapsing_to_the_top_level_shows_no_leaf_coverage():
     top, middle = (specificity(tree.surface(tree.level(k)), counts, TREE) for k in (1, 2))
     assert top == {"classes": 2, "leaves": 0, "leaf_coverage": 0, "mean_depth": 1, "examples_kept": 0}
     assert middle == {"classes": 3, "leaves": 2, "leaf_coverage": 0.5, "mean_depth": 2, "examples_kept": 0.7}
+
+
+def test_a_surface_is_made_by_hand_from_pairs():
+    assert Surface([("H", "subtree"), ("L", "self")]).relabel("H2", TREE) == "H"
+    with pytest.raises(HicuError, match="scope of H"):
+        Surface([("H", "all")])

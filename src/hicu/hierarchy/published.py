@@ -4,12 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
 from hicu.errors import HicuError
 from hicu.hierarchy.system import Node
 
-_LOOSE_ENDS = {"of", "and", "or", "with", "without", "to", "in", "from", "by", "due", "the", "on", "into", "using"}
+_WORD = re.compile(r"[^\s,;()\[\]]+")
+_JOINERS = {"of", "and", "or", "with", "without", "to", "in", "from", "by", "due", "on", "into", "using"}
 
 
 def package_file(package: str, name: str) -> Path:
@@ -39,14 +41,40 @@ def with_heading_titles(nodes: Iterable[Node], agreement: float) -> list[Node]:
 
 
 def _shared_words(titles: list[str], agreement: float) -> str:
+    """The shared words of one title's first clause, and those of its other clauses that are shared whole."""
     if len(titles) <= 1:
         return "".join(titles)
-    split = [re.findall(r"[^\s,;()\[\]]+", title) for title in titles]
-    counts = Counter(word for words in split for word in set(map(str.lower, words)))
-    kept = max(([w for w in words if counts[w.lower()] >= agreement * len(titles)] for words in split), key=len)
-    while kept and kept[-1].lower() in _LOOSE_ENDS | {"approach", "other", "unspecified"}:
-        kept.pop()
-    while kept and kept[0].lower() in _LOOSE_ENDS:
-        kept.pop(0)
-    title = " ".join(kept)
+    split, least = [title.split(", ") for title in titles], agreement * len(titles)
+    keys = list(map(_keys, titles))
+    words = Counter(chain.from_iterable(keys))
+    later = Counter(clause for clauses in split for clause in set(clauses[1:]))
+    kept = []
+    for (first, *rest), own in zip(split, keys, strict=True):
+        start = _tidied([word for word, key in zip(_WORD.findall(first), own, strict=False) if words[key] >= least])
+        kept.append(start and ", ".join([start, *(c for c in rest if later[c] >= least and _tidied(c.split()))]))
+    title = max(kept, key=lambda title: len(title.split()))
     return title[:1].upper() + title[1:]
+
+
+def _keys(title: str) -> list[str]:
+    """For each word. A word's second use has another key than its first."""
+    keys: dict[str, None] = {}
+    for word in _WORD.findall(title.lower()):
+        while word in keys:
+            word += " again"
+        keys[word] = None
+    return list(keys)
+
+
+def _tidied(words: list[str]) -> str:
+    """Without the small words that joined those left out."""
+    tidy: list[str] = []
+    for word in words:
+        if word.lower() not in _JOINERS:
+            tidy.append(word)
+        elif tidy:
+            follows_joiner = tidy[-1].lower() in _JOINERS and tidy[-1].lower() != "due"
+            tidy[len(tidy) - follows_joiner :] = [word]
+    while tidy and tidy[-1].lower() in _JOINERS | {"approach", "the", "other", "unspecified"}:
+        tidy.pop()
+    return " ".join(tidy)

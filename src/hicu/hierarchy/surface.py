@@ -17,8 +17,10 @@ class Entry(NamedTuple):
 class Surface:
     """Entries that meet each path from the top to a label once."""
 
-    def __init__(self, entries: Iterable[Entry], source: str = "The surface") -> None:
-        self.entries = tuple(entries)
+    def __init__(self, entries: Iterable[Entry | tuple[str, str]], source: str = "The surface") -> None:
+        self.entries = tuple(Entry._make(entry) for entry in entries)
+        if wrong := [entry.code for entry in self.entries if entry.scope not in ("subtree", "self")]:
+            raise HicuError(f'{source}: the scope of {wrong[0]} is neither "subtree" nor "self". Give one of those.')
         self.source = source
         self._by_code: dict[str, list[Entry]] = {}
         for entry in self.entries:
