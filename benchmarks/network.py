@@ -1,11 +1,12 @@
 """The accuracy of the HiCu network.
 
-python benchmarks/network.py [default] [curriculum] [codiesp]
+python benchmarks/network.py [default] [curriculum] [correction] [codiesp]
 """
 
 import json
+from itertools import product
 
-from running import RUNS, evaluate, main, settings, split, target, train_and_test
+from running import RUNS, evaluate, hierarchy, main, settings, split, target, train_and_test
 
 import hicu
 
@@ -26,6 +27,18 @@ def curriculum() -> None:
     target("macro-AUC gained by the curriculum", tree["macro_auc"] - flat["macro_auc"], least=0.01)
 
 
+def correction() -> None:
+    """Both corrections under the other defaults, scored on dev alone."""
+    for corpus in ("codiesp-en", "medline-disease"):
+        train, dev = (hicu.read_corpus(split(corpus, name)) for name in ("train", "dev"))
+        tree = hicu.load_hierarchy(hierarchy(corpus))
+        for seed, name in product((0, 1), ("add", "concat")):
+            coder = hicu.train(train, tree, dev=dev, model="hicu", settings={"correction": name}, seed=seed)
+            results = hicu.evaluate(coder, dev)
+            scores = ", ".join(f"{key} {results[key]:.3f}" for key in ("map", "micro_f1", "macro_auc"))
+            print(f"{corpus}, {name}, seed {seed}: {scores}", flush=True)
+
+
 def codiesp() -> None:
     results = train_and_test("codiesp-en", "hicu", "--model", "hicu")
     train, test = (hicu.read_corpus(split("codiesp-en", name)) for name in ("train", "test"))
@@ -41,4 +54,4 @@ def codiesp() -> None:
 
 
 if __name__ == "__main__":
-    main(default, curriculum, codiesp)
+    main(default, curriculum, correction, codiesp)
