@@ -48,6 +48,8 @@ def _open(source: str, download: bool) -> Any:
         model = library.SentenceTransformer(
             source, local_files_only=not download, model_kwargs={"use_safetensors": True}
         )
+    except ImportError:
+        raise HicuError(f"{source}: this model needs a later sentence-transformers. Upgrade that package.") from None
     except (OSError, ValueError):
         remedy = "Check its name." if download else "Give its folder, or allow the download with --set download=true."
         raise HicuError(
