@@ -29,10 +29,10 @@ def curriculum() -> None:
 
 def correction() -> None:
     """Both corrections under the other defaults, scored on dev alone."""
-    for corpus in ("codiesp-en", "medline-disease"):
+    for corpus, seeds in (("codiesp-en", 2), ("medline-disease", 1)):
         train, dev = (hicu.read_corpus(split(corpus, name)) for name in ("train", "dev"))
         tree = hicu.load_hierarchy(hierarchy(corpus))
-        for seed, name in product((0, 1), ("add", "concat")):
+        for seed, name in product(range(seeds), ("add", "concat")):
             coder = hicu.train(train, tree, dev=dev, model="hicu", settings={"correction": name}, seed=seed)
             results = hicu.evaluate(coder, dev)
             scores = ", ".join(f"{key} {results[key]:.3f}" for key in ("map", "micro_f1", "macro_auc"))

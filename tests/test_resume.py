@@ -119,7 +119,7 @@ def test_a_full_disk_keeps_the_last_checkpoint_and_training_goes_on(tmp_path, mo
 
 def test_the_frozen_checkpoint_resumes(tmp_path):
     shutil.copy(SAMPLES / "training-1.checkpoint", tmp_path / "checkpoint")
-    (_, scores), lines = train(tmp_path / "checkpoint", shortlist=4)
+    (_, scores), lines = train(tmp_path / "checkpoint", shortlist=4, correction="add")
     assert "Resuming at step 17" in lines
     for row, expected in zip(scores, json.loads((SAMPLES / "training-1.json").read_text()), strict=True):
         assert row == pytest.approx(expected, abs=0.01)

@@ -66,7 +66,7 @@ class _Network(BaseModel):
     levels: Count = 5
     level_epochs: Annotated[list[Count], BeforeValidator(_listed), Field(min_length=1)] = [1]
     titles: bool = True
-    correction: Literal["none", "add", "concat"] = "add"
+    correction: Literal["none", "add", "concat"] = "concat"
     word_vectors: str = "word2vec"
     tune_words: bool = True
     min_notes: Count | None = None
