@@ -132,3 +132,13 @@ def test_every_public_name_loads():
 def test_a_setting_that_changes_nothing_is_named(model, settings, warnings, caplog):
     hicu.train(notes(12), TREE, model=model, settings=settings)
     assert [message for message in caplog.messages if "does not use" in message] == warnings
+
+
+@pytest.mark.parametrize(
+    ("ending", "language", "warns"),
+    [("con dolor en la pierna", "english", True), ("con dolor en la pierna", "spanish", False), ("", "english", False)],
+)
+def test_notes_in_another_language_get_a_warning(ending, language, warns, caplog):
+    corpus = hicu.Corpus(hicu.Document(d.id, f"{d.text} {f'{ending}. ' * 6}", d.codes) for d in notes(12))
+    hicu.train(corpus, TREE, model="nb", settings={"language": language})
+    assert ("Set language=spanish" in caplog.text) == warns

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from helpers import notes
+from helpers import TREE, notes
 
 import hicu
 from hicu.errors import EXTRAS, import_extra
@@ -57,3 +57,28 @@ def test_a_missing_extra_names_the_command_that_installs_its_packages(monkeypatc
 def test_the_extras_are_those_of_the_project():
     project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
     assert {name: own for name, own in project["optional-dependencies"].items() if name not in ("all", "dev")} == EXTRAS
+
+
+@pytest.mark.parametrize(
+    ("mistake", "remedy"),
+    [
+        (lambda coder: hicu.train("train.csv", TREE), "hicu.read_corpus"),
+        (lambda coder: hicu.train(TREE, notes(9)), "hicu.read_corpus"),
+        (lambda coder: hicu.train(notes(9), TREE, dev="dev.csv"), "The dev set"),
+        (lambda coder: hicu.train(notes(9), "icd10cm"), "hicu.load_hierarchy"),
+        (lambda coder: hicu.train(None, "icd10cm"), "hicu.load_hierarchy"),
+        (lambda coder: hicu.train(notes(9), TREE, progress=True), "such as print"),
+        (lambda coder: hicu.find_surface(TREE, notes(9)), "hicu.read_corpus"),
+        (lambda coder: hicu.evaluate("model", notes(9)), "Coder.load"),
+        (lambda coder: hicu.evaluate(coder, "test.csv"), "hicu.read_corpus"),
+        (lambda coder: hicu.update(coder, "codes.csv"), "hicu.load_hierarchy"),
+        (lambda coder: hicu.load_hierarchy(["icd10cm"]), "its own argument"),
+        (lambda coder: hicu.Coder("model"), "Coder.load"),
+        (lambda coder: coder.suggest({"text": ["Has asthma."]}), "not a dict"),
+        (lambda coder: coder.suggest(notes(9)), "corpus.texts"),
+        (lambda coder: coder.suggest(pytest.importorskip("pandas").DataFrame({"text": ["a"]})), "not a DataFrame"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_refused_with_the_remedy(trained, mistake, remedy):
+    with pytest.raises(hicu.HicuError, match=remedy):
+        mistake(trained("svc"))

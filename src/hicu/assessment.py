@@ -12,7 +12,7 @@ import numpy as np
 from hicu.coder import Coder, parts_of
 from hicu.corpus.documents import Corpus
 from hicu.corpus.labels import own_spellings, respelt, unresolved
-from hicu.errors import HicuError, counted, quoted, some
+from hicu.errors import HicuError, check_kind, counted, quoted, some
 from hicu.evaluation.report import CodeSets, at_confidence, calibration_error, hierarchical, pair_f1
 from hicu.evaluation.scored import Scored
 from hicu.evaluation.specificity import specificity
@@ -35,6 +35,7 @@ def evaluate(coder: Coder, corpus: Corpus, *, min_confidence: float | Sequence[f
     measured on the surface, and `original_codes` on the codes as given.
     """
     levels = confidence_levels(parts_of(coder), min_confidence)
+    check_kind("corpus", corpus, Corpus, "hicu.read_corpus")
     return measured(coder, corpus, scored_by(coder, corpus), levels)
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from hicu.card import Card
+from hicu.corpus.documents import Corpus
 from hicu.corpus.notes import Note
 from hicu.decisions.rule import Rule
-from hicu.errors import HicuError
+from hicu.errors import HicuError, check_kind
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.system import CodeSystem
 from hicu.hierarchy.tree import Hierarchy
@@ -27,6 +28,8 @@ class Coder:
     """A trained model. Get one from `hicu.train` or `Coder.load`."""
 
     def __init__(self, parts: Parts) -> None:
+        if not isinstance(parts, Parts):
+            raise HicuError("To open a model folder, call Coder.load(folder).")
         self._parts = parts
 
     @property
@@ -71,6 +74,8 @@ class Coder:
         """
         if isinstance(texts, str):
             raise HicuError("Give a list of texts, such as [text], not a single string.")
+        if isinstance(texts, Mapping | Corpus | os.PathLike) or hasattr(texts, "columns"):
+            raise HicuError(f'Give the texts, such as frame["text"] or corpus.texts, not a {type(texts).__name__}.')
         notes = (
             Note(str(at), text) if isinstance(text, str) else Note(str(at), error="The text is not a string.")
             for at, text in enumerate(texts)
@@ -139,4 +144,5 @@ def _hierarchy(stored: list[dict[str, Any]]) -> Hierarchy:
 
 def parts_of(coder: Coder) -> Parts:
     """The inside of a coder, for the rest of this package."""
+    check_kind("coder", coder, Coder, "hicu.train or hicu.Coder.load")
     return coder._parts

@@ -21,6 +21,12 @@ class HicuError(ValueError):
     """Bad input. The message gives the place, the cause and the remedy, and never quotes a note."""
 
 
+def check_kind(name: str, value: object, kind: type, maker: str) -> None:
+    """Refuse an argument of another type, such as a path in the place of what is read from it."""
+    if not isinstance(value, kind):
+        raise HicuError(f"{name} must be a {kind.__name__}, not a {type(value).__name__}. Get one from {maker}.")
+
+
 def counted(number: int, noun: str) -> str:
     """`1 note`, `2,500 notes`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

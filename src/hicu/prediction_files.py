@@ -13,7 +13,18 @@ from hicu.storage import replacing_file
 from hicu.tables import Row, as_cell, from_cell, read_rows
 
 Line = dict[str, Any]
-_COMMON_COLUMNS = ("id", "status", "model", "codes", "titles", "evidence", "suggestions", "scores", "error")
+_COMMON_COLUMNS = (
+    "id",
+    "status",
+    "model",
+    "codes",
+    "titles",
+    "code_scores",
+    "evidence",
+    "suggestions",
+    "scores",
+    "error",
+)
 OWN_COLUMNS = (*_COMMON_COLUMNS, "backed_off", "tiers", "picked_by", "pt", "soc")
 _OTHER_FORMATS = {
     *("xls", "xlsm", "xlsb", "xlt", "xltx", "xltm", "ods", "fods", "numbers"),
@@ -60,6 +71,7 @@ def _table(lines: Iterable[Line]) -> Iterator[list[str]]:
         lists = {
             "codes": line["codes"],
             "titles": [code["title"] for code in answer],
+            "code_scores": [f"{code['score']:.3f}" for code in answer],
             "suggestions": by_code,
             "scores": [str(suggestion["score"]) for suggestion in by_code.values()],
             "evidence": [" ".join(f"{span['start']}:{span['end']}" for span in code["evidence"]) for code in answer],
@@ -86,6 +98,9 @@ def _workbook(rows: Iterator[list[str]], path: Path) -> None:
     with import_extra("xlsxwriter", "excel").Workbook(path, {"constant_memory": True}) as book:
         sheet = book.add_worksheet("predictions")
         as_text = book.add_format({"num_format": "@"})  # so that a cell is still text after it has been edited
+        sheet.freeze_panes(1, 1)
+        for name in ("titles", "suggestions"):
+            sheet.set_column(OWN_COLUMNS.index(name), OWN_COLUMNS.index(name), 40)
         for number, row in enumerate(rows):
             if any(_write_cell(sheet, number, at, cell, as_text) for at, cell in enumerate(row)):
                 raise HicuError(f"Row {number + 1:,} does not fit a worksheet's limits. Write .csv or .jsonl instead.")

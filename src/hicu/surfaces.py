@@ -189,8 +189,8 @@ def _aimed(exact: ExactSearch, min_score: float | None, min_leaves: int) -> tupl
             totals = exact.objective.totals(cut)
             words.append(
                 f"The goal of a score of {min_score:g}{f' with {leaves:,} leaves' if leaves else ''} cannot be met. "
-                f"The nearest, which is the surface given, scores {exact.objective.score(totals):.3f} and keeps "
-                f"{totals[LEAVES]:,.0f}."
+                f"The nearest, which is the surface given, has a lifted score of {exact.objective.score(totals):.3f} "
+                f"and keeps {counted(round(totals[LEAVES]), 'code')} unmerged."
             )
             if leaves and (other := exact.with_score(min_score)) is not None:
                 words.append(f"That score can be had with {exact.objective.totals(other)[LEAVES]:,.0f} leaves.")

@@ -16,7 +16,7 @@ from hicu.corpus.documents import Corpus
 from hicu.corpus.labels import settle_labels
 from hicu.corpus.splits import check_apart, hold_out
 from hicu.decisions.rule import Rule
-from hicu.errors import HicuError, counted, some
+from hicu.errors import HicuError, check_kind, counted, some
 from hicu.evaluation.report import labels_digest, pair_f1
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.surface import Surface
@@ -28,6 +28,7 @@ from hicu.scorers.base import Run, Scorer, Task
 from hicu.scorers.local import LeafPicker
 from hicu.settings import Settings, parse_settings
 from hicu.storage import digest, digest_of
+from hicu.text.languages import likely_language
 from hicu.text.tokens import can_stem, has_words
 
 logger = logging.getLogger(__name__)
@@ -138,6 +139,7 @@ def _deciding(model: str, task: Task, seed: int) -> dict[str, Any]:
 
 
 def _without_corpus(model: str, hierarchy: Hierarchy, settings: Settings, run: Run) -> Coder:
+    check_kind("hierarchy", hierarchy, Hierarchy, "hicu.load_hierarchy")
     kind, nothing = scorer_class(model), Corpus([])
     if kind.untrained_threshold is None:
         raise HicuError(f'The model "{model}" learns from coded text. Give a corpus, or choose the model "terms".')
@@ -162,6 +164,8 @@ def _facts(scorer: Scorer, rule: Rule, run: Run) -> dict[str, Any]:
 def start_run(seed: int, progress: Callable[[str], None] | None) -> Run:
     if not 0 <= seed < 2**31:
         raise HicuError(f"The seed must be between 0 and {2**31 - 1}, not {seed}.")
+    if progress and not callable(progress):
+        raise HicuError("progress is a function that takes a line of text, such as print.")
     return Run(seed, progress) if progress else Run(seed)
 
 
@@ -170,6 +174,9 @@ def prepare(
 ) -> tuple[Corpus, Corpus | None, Hierarchy, Settings]:
     """Check the corpora against the hierarchy and each other, and settle the settings that depend on them."""
     given = {"training": corpus} if dev is None else {"training": corpus, "dev": dev}
+    for name, part in given.items():
+        check_kind(f"The {name} set", part, Corpus, "hicu.read_corpus")
+    check_kind("hierarchy", hierarchy, Hierarchy, "hicu.load_hierarchy")
     settled, hierarchy = settle_labels(list(given.values()), hierarchy, settings.unknown_codes)
     for name, part in zip(given, settled, strict=True):
         if not part.code_counts():
@@ -185,6 +192,8 @@ def prepare(
         check_apart(corpus, dev)
     if settings.language != "none" and not can_stem(settings.language):
         logger.warning('There is no stemmer for "%s", so words are matched as they are written.', settings.language)
+    if settings.language == "english" and (seen := likely_language(corpus.texts) or "english") != "english":
+        logger.warning("The texts seem to be in %s, and are read as English. Set language=%s.", seen.title(), seen)
     if settings.single_label is None:
         share = sum(len(document.codes) == 1 for document in corpus) / len(corpus)
         settings = settings.model_copy(update={"single_label": share >= _SINGLE_LABEL_SHARE})

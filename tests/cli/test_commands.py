@@ -5,7 +5,7 @@ import sys
 
 import openpyxl
 import pytest
-from helpers import confusable_phrases, notes, write_corpus, write_table, write_tree
+from helpers import TREE, confusable_phrases, notes, write_corpus, write_table, write_tree
 
 import hicu
 from hicu.cli import demo
@@ -249,3 +249,18 @@ def test_help_and_linear_models_do_not_import_what_they_do_not_need(here, argume
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert imported.isdisjoint(unwanted)
+
+
+def test_arguments_in_the_wrong_place_get_a_remedy_that_quotes_no_note(here, run):
+    assert "Name it first" in run("evaluate", "test.jsonl", "model")[2]
+    status, _, said = run("predict", "model", "SECRET has chest pain. " * 40)
+    assert (status, "--text" in said, "SECRET" in said) == (2, True, False)
+
+
+def test_a_best_code_that_is_unlikely_is_given_with_a_warning_and_its_score(here, run):
+    hicu.train(confusable_phrases(200), TREE).save("phrases")
+    write_table(here / "new.csv", [("id", "text"), ("a", "sepsis"), ("b", "zebra crossing")])
+    assert "1 answer scored under 0.1" in run("predict", "phrases", "new.csv", "--out", "out.csv")[2]
+    sure, unsure = (float(row["code_scores"]) for row in csv.DictReader((here / "out.csv").read_text().splitlines()))
+    assert sure > 0.5 > 0.1 > unsure
+    assert "Warning" not in run("predict", "phrases", "new.csv", "--min-confidence", "0.5")[2]

@@ -189,7 +189,7 @@ def test_json_lines_are_still_a_table(tmp_path, name):
         (FILES["fhir"].replace('"B4"', "4"), '"code" is stored as int'),
         ('{"resourceType": "ValueSet"}', "Give a CodeSystem"),
         (FILES["codes"] + "Total: 3\n", "line 4: expected a code"),
-        ("code,title,parent_code,group\nA,x,,G\n", 'no column named "parent"'),
+        ("code,title,parent_id,group\nA,x,,G\n", 'no column named "parent"'),
         ("PK\x03\x04", "Unpack it"),
         ("id,text\n1,x\n", "code and parent, or level_1"),
     ],

@@ -124,3 +124,9 @@ def test_a_total_beneath_a_table_gets_a_warning_but_codes_of_words_do_not(tmp_pa
     assert not caplog.text
     table(tmp_path, ("A", ""), ("B", "A"), ("Total: 2",))
     assert 'read "Total: 2" as a code' in caplog.text
+
+
+@pytest.mark.parametrize("column", ["Parent Code", "PARENTS"])
+def test_the_column_of_parents_has_other_usual_names(tmp_path, column):
+    (tmp_path / "codes.csv").write_text(f"Code,Title,{column}\nA,Heart,\nA1,Angina,A\n")
+    assert load_hierarchy(tmp_path / "codes.csv").path("A1") == ("A",)

@@ -33,10 +33,13 @@ def evaluate(
     from hicu.coder import parts_of
     from hicu.experiments.model_report import write_model_report
     from hicu.experiments.page import check_report
+    from hicu.model_folder import MANIFEST
     from hicu.suggesting import confidence_levels
 
     if report:
         check_report(report)
+    if (corpus / MANIFEST).is_file():
+        raise HicuError(f"{corpus}: this is a model. Name it first, and the coded text after it.")
     gold, parts = hicu.read_corpus(corpus, **layout), None
     if source.is_file():
         if min_confidence:
@@ -64,5 +67,6 @@ def _print_results(results: dict[str, Any]) -> None:
     )
     print_fields("What was scored", headings.SIZES, results)
     print(f"AUCs are from the scores of {results['auc_scores']}.\n")
-    print_records("By a code's examples in training", headings.BANDS, results.get("by_frequency", ()))
+    bands = (band for band in results.get("by_frequency", ()) if band["gold_codes"])
+    print_records("By a code's examples in training", headings.BANDS, bands)
     print_records("With --min-confidence", headings.CONFIDENCE, results.get("by_confidence", ()))

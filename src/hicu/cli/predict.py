@@ -1,5 +1,6 @@
 """hicu predict"""
 
+import os
 from collections import Counter, deque
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,8 @@ from hicu.cli import options
 from hicu.cli.output import say
 from hicu.errors import HicuError, counted
 from hicu.processes import launched_place
+
+_DOUBTFUL = 0.1  # a probability
 
 
 @options.reads_notes
@@ -46,6 +49,8 @@ def predict(
 
     if (notes is None) == (text is None):
         raise HicuError("Give either a file of notes or --text.")
+    if notes and " " in str(notes) and not notes.suffix[1:].isalnum() and not os.path.lexists(notes):
+        raise HicuError("There is no file or folder of that name. To code one text, put --text before it.")
     if out and out.exists():
         if notes and (
             out.samefile(notes)
@@ -61,13 +66,15 @@ def predict(
     if not coder.calibrated:
         say("This model was made without a corpus: its scores rank codes, but are not calibrated probabilities.")
     source = read_notes(notes, Layout(**layout), carry or ()) if notes else [Note("text", text or "")]
-    statuses = Counter[str]()
+    statuses, doubtful = Counter[str](), 0
 
     def counting(lines: Iterator[Line]) -> Iterator[Line]:
+        nonlocal doubtful
         first_error = ""
         for line in lines:
             statuses[line["status"]] += 1
             first_error = first_error or line.get("error", "")
+            doubtful += line["status"] == "coded" and line["suggestions"][0]["score"] < _DOUBTFUL
             yield line
         if statuses["error"] == statuses.total() > 0:
             raise HicuError(f"No note could be read. {first_error}")
@@ -86,3 +93,5 @@ def predict(
             f"{statuses['coded']:,} coded, {statuses['abstained']:,} abstained, {counted(statuses['error'], 'error')}"
         )
         say(f"{counted(statuses.total(), 'note')}: {outcome}")
+    if doubtful and coder.calibrated and not min_confidence:
+        say(f"Warning: {counted(doubtful, 'answer')} scored under {_DOUBTFUL}. --min-confidence leaves those out.")

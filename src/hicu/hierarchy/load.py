@@ -61,6 +61,8 @@ def load_hierarchy(*sources: str | os.PathLike[str]) -> Hierarchy:
     """Load `icd9cm`, `icd10cm`, `icd10pcs`, a table, or a publisher's file or folder. Several make one."""
     if not sources:
         raise HicuError(f"Name a hierarchy: {', '.join(_BUILT_IN)}, or a table of codes and parents.")
+    if not all(isinstance(source, str | os.PathLike) for source in sources):
+        raise HicuError("Give names or paths, each as its own argument. Hierarchy.from_parents takes codes in memory.")
     systems: list[CodeSystem] = []
     indexes: list[Path] = []
     icd9: list[tuple[str, Path]] = []

@@ -19,8 +19,15 @@ from hicu.tables.header import RENAME, Columns, column_names
 
 logger = logging.getLogger(__name__)
 
-_PARENTS = ["code", "parent"]
 _NO_COLUMN = "no column named"
+
+
+class _Parent(Columns):
+    def among(self, keys: Iterable[str]) -> list[str]:
+        return [key for key in keys if key in ("parent", "parents", "parent_code")]
+
+
+_PARENT = _Parent("parent")
 
 
 class _Levels(Columns):
@@ -42,12 +49,12 @@ def has_header(first_lines: list[str]) -> bool:
     """Whether a text file starts as either kind of table."""
     cells = (re.split(r"[,\t;|:]", line) for line in first_lines[:HEADER_WITHIN])
     headers = ([column_key(cell.strip(' "{')) for cell in own] for own in cells)
-    return any(set(_PARENTS) <= set(keys) or levels_of(keys) for keys in headers)
+    return any(("code" in keys and _PARENT.among(keys)) or levels_of(keys) for keys in headers)
 
 
 def _nodes(path: Path) -> list[Node]:
     try:
-        rows = _started(path, _PARENTS)
+        rows = _started(path, ["code", _PARENT])
     except HicuError as error:
         if _NO_COLUMN not in str(error):
             raise
@@ -110,9 +117,10 @@ def _by_parents(path: Path, rows: Iterable[Row]) -> list[Node]:
     for row in rows:
         if not (code := row.code("code")):
             raise row.error("code", "the code is empty. Fill it in, or remove the row.")
-        listing.add(Node(code, title_in(row), tuple(row.codes("parent"))), row)
+        parents = tuple(parent for column in sorted(_PARENT.among(row.cells)) for parent in row.codes(column))
+        listing.add(Node(code, title_in(row), parents), row)
         columns |= row.cells
-    others = [name for name in columns if name not in ("", *_PARENTS, *DETAILS)]
+    others = [name for name in columns if name not in ("", "code", *_PARENT.among(columns), *DETAILS)]
     if others and columns.keys().isdisjoint(TITLES):
         logger.warning("%s: the codes have no titles. If they are in %s, name it title.", path, column_names(others))
     return listing.resolved()

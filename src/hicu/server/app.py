@@ -71,6 +71,8 @@ async def _refusal(request: Request, error: Exception) -> JSONResponse:
         return JSONResponse({"detail": "The model failed on this text."}, 500)
     if isinstance(error, RequestValidationError):  # its usual body quotes the input, and an unknown key may be a note
         first = error.errors()[0]
+        if first["loc"] == ("body",):
+            return JSONResponse({"detail": "Send one JSON object, with Content-Type: application/json."}, 422)
         place = first["loc"][:-1] if first["type"] == "extra_forbidden" else first["loc"]
         return JSONResponse({"detail": f"{'.'.join(map(str, place))}: {first['msg']}."}, 422)
     return JSONResponse({"detail": str(error)}, 500 if isinstance(error, Unavailable) else 422)

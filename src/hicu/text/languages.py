@@ -1,6 +1,9 @@
 """What we know of each language beyond its stemmer. Words are folded: lower case, without accents."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from hicu.text.tokens import WORD, fold
 
 
 def _listed(words: str, mark: str | None = None) -> frozenset[str]:
@@ -131,3 +134,10 @@ LANGUAGES = {
 def language_of(name: str) -> Language:
     """Any other language has no cues, and works without them."""
     return LANGUAGES.get(name, Language())
+
+
+def likely_language(texts: Sequence[str]) -> str | None:
+    """The known language whose fillers are at least an eighth of the words, and more than any other's."""
+    words = [word for text in texts[:: len(texts) // 200 + 1] for word in WORD.findall(fold(text[:2000]))]
+    uses, name = max((sum(word in own.fillers for word in words), name) for name, own in LANGUAGES.items())
+    return name if uses > len(words) / 8 else None

@@ -11,7 +11,7 @@ from typing import Any
 
 from hicu.card import CHANGES, releases
 from hicu.coder import Coder, parts_of
-from hicu.errors import HicuError
+from hicu.errors import HicuError, check_kind
 from hicu.evaluation.report import labels_digest
 from hicu.hierarchy.system import CodeSystem
 from hicu.hierarchy.tree import Hierarchy
@@ -31,6 +31,7 @@ def update(
     what the release says. `assignable_only` sets the new coder's default; None keeps that of the old one.
     """
     parts = parts_of(coder)
+    check_kind("hierarchy", hierarchy, Hierarchy, "hicu.load_hierarchy")
     last = {code: name for code in parts.trained.codes if (name := parts.renamed.get(code, code))}
     chosen = {} if mapping is None else read_map(mapping, parts.hierarchy, set(last.values()), hierarchy)
     succession = Succession(parts.hierarchy, _with_unlisted(hierarchy, parts.hierarchy, chosen), chosen)
