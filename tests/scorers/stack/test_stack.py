@@ -10,9 +10,13 @@ import hicu
 from hicu.coder import parts_of
 from hicu.corpus.documents import CodedSpan
 from hicu.scorers.base import Run, Task
+from hicu.scorers.stack.coverage import Coverage
+from hicu.scorers.stack.features import Shape
 from hicu.scorers.stack.fitting import _commonest
 from hicu.scorers.stack.folds import Folds
+from hicu.scorers.stack.observing import Observation
 from hicu.scorers.stack.plan import Plan
+from hicu.scorers.terms.matcher import Matcher
 from hicu.settings import Settings
 
 NO_NETWORK = {"network": False}
@@ -130,3 +134,15 @@ def test_an_embedding_model_is_copied_into_the_folder_and_never_downloaded_unask
 def test_a_few_notes_are_enough_without_titles(most_codes):
     coder = hicu.train(notes(40, 0, most_codes), hicu.Hierarchy.from_parents(PARENTS), settings=NO_NETWORK)
     assert hicu.evaluate(coder, notes(40, 1, most_codes))["micro_f1"] > 0.9
+
+
+def test_coverage_joins_the_words_of_a_code_and_its_relatives():
+    tree = hicu.Hierarchy.from_parents({"A": None, "B": "A", "C": None}, {"A": "Kidney", "B": "Cyst", "C": "Fever"})
+    matcher, _ = Matcher.build(Task(hicu.Corpus([]), hicu.Corpus([]), [], tree, Settings()))
+    coverage = Coverage(matcher, np.ones(3, bool), Shape(matcher, tree).parent)
+    seen = Observation(["fever", "kidney cyst"], matcher, matcher.links, True, True)
+    columns = coverage(seen, np.array([1, 1, 1]), np.arange(3))
+    assert columns["own_coverage"] == pytest.approx([0.5, 0.5, 0])
+    assert columns["with_ancestors_coverage"] == pytest.approx([0.5, 1, 0])
+    assert columns["with_children_coverage"] == pytest.approx([1, 0.5, 0])
+    assert (columns["own_first"].tolist(), columns["own_last"].tolist()) == ([1, 0, 0], [0, 1, 0])

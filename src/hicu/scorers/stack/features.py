@@ -4,12 +4,14 @@ A candidate's key is text x labels + label.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from hicu.hierarchy.tree import Hierarchy
 from hicu.matrices import Matrix, at_entries, best, from_keys, group_max, kept, positions, ranks_within, row_of_entries
+from hicu.scorers.stack.coverage import Coverage
 from hicu.scorers.stack.knowledge import Knowledge
 from hicu.scorers.stack.observing import Observation
 from hicu.scorers.terms.matcher import ByCode, Matcher
@@ -28,6 +30,7 @@ _PROPOSED = {
     "meaning": 25,
 }
 _CATEGORY_DEPTH = 3
+_WITH_PARENTS = 5  # of a phrase's best matches, whose parents are proposed too
 
 
 class Shape:
@@ -97,11 +100,13 @@ class Describer:
             votes |= self._likeness(name, cosines)
         text = codes.keys // width
         room = np.minimum(25 + seen.tokens.lengths // 2, 400)[text]
-        proposals = [codes.keys[ranks_within(text, of_mentions["merit"]) < room]]
-        for name, scores in votes.items():
-            if name in _PROPOSED:
-                top = best(scores, _PROPOSED[name])
-                proposals.append(row_of_entries(top).astype(np.int64) * width + top.indices)
+        ranks, is_phrase = ranks_within(text, of_mentions["merit"]), "characters" in alike
+        proposals = [codes.keys[ranks < room]]
+        proposals += [_best_keys(votes[name], number) for name, number in _PROPOSED.items() if name in votes]
+        if is_phrase:
+            nearest = np.append(codes.keys[ranks < _WITH_PARENTS], _best_keys(votes["characters"], _WITH_PARENTS))
+            parent = self.shape.parent[nearest % width]
+            proposals.append((nearest // width * width + parent)[parent < width])
         keys = np.unique(np.concatenate(proposals))
         text, label = np.divmod(keys, width)
         at = positions(codes.keys, keys)
@@ -113,10 +118,17 @@ class Describer:
         columns["words"] = seen.tokens.lengths[text]
         for name in ("merit", "association", "linear", *alike):
             columns |= self._rivals(name, columns[name], text, label)
-        if "initials" in alike:  # of the codes that an acronym fits, the one in most use
+        if is_phrase:
+            covered = self._coverage(seen, text, label)
+            columns |= covered | {f"{n}_lead": _lead(text, own) for n, own in covered.items() if n.endswith("coverage")}
+            # Of the codes that an acronym fits, the one in most use.
             use = columns["examples"] + columns["parent_examples"] / 10 + 1e-5 * columns["terms"]
             columns["initials_use_lead"] = _lead(text, np.sign(columns["initials"]) * use)
         return Candidates(keys, columns, codes)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage(self.matcher, self.usable, self.shape.parent)
 
     def _mentions(self, seen: Observation) -> tuple[ByCode, Columns]:
         mentions, tokens, index, term = seen.mentions, seen.tokens, self.matcher.index, seen.mentions.term
@@ -191,6 +203,11 @@ class Describer:
         columns[f"{name}_of_parent"] = np.append(values, 0)[positions(own, parents)]
         columns[f"{name}_of_children"] = np.append(group_max(which, values, len(families)), 0)[positions(families, own)]
         return columns
+
+
+def _best_keys(scores: Matrix, number: int) -> np.ndarray:
+    top = best(scores, number)
+    return row_of_entries(top).astype(np.int64) * scores.shape[1] + top.indices
 
 
 def _lead(groups: np.ndarray, values: np.ndarray) -> np.ndarray:

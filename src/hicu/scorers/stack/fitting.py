@@ -43,7 +43,7 @@ def fit_stack(task: Task, run: Run) -> tuple[Members, Corpus, Matrix]:
     memory = Memory.of(task.everything, matcher.labels) if plan.phrases else None
     members = Members(
         folds.describer(),
-        Ranker.fit(rows.features, rows.right, run.seed),
+        Ranker.fit(rows.features, rows.right, plan),
         alike,
         memory,
         None,
@@ -61,7 +61,7 @@ def fit_stack(task: Task, run: Run) -> tuple[Members, Corpus, Matrix]:
     else:
         # The network has not seen fold 0. Without it, every fold can serve.
         parts = [fold == 0] if plan.network else [fold % _CROSS_FITS == part for part in range(_CROSS_FITS)]
-        held, scores = _cross_fitted(task, folds, rows, parts, run.seed)
+        held, scores = _cross_fitted(task, folds, rows, parts)
     del rows, folds
     if plan.network and task.train.code_counts():
         member = NetworkMember(scorer_class("hicu").fit(_commonest(task), run), matcher.labels)
@@ -109,13 +109,13 @@ def _in_folds(task: Task, plan: Plan) -> tuple[Corpus, np.ndarray]:
     return task.everything, fold
 
 
-def _cross_fitted(task: Task, folds: Folds, rows: Rows, parts: list[np.ndarray], seed: int) -> tuple[Corpus, Matrix]:
+def _cross_fitted(task: Task, folds: Folds, rows: Rows, parts: list[np.ndarray]) -> tuple[Corpus, Matrix]:
     """Score each part's texts with a ranker fitted on the other texts."""
     scores, width = np.zeros(len(rows.text)), len(folds.matcher.labels)
     for part in parts:
         inside = part[rows.text]
         if inside.any():
-            ranker = Ranker.fit(rows.features[~inside], rows.right[~inside], seed)
+            ranker = Ranker.fit(rows.features[~inside], rows.right[~inside], folds.plan)
             scores[inside] = expit(ranker.log_odds(rows.features[inside]))
     keys = rows.text * width + rows.label
     matrix = from_keys(np.sort(keys), scores[np.argsort(keys)], (len(folds.corpus), width))

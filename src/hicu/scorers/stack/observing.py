@@ -38,7 +38,7 @@ def counts(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Mat
 
 class Observation:
     def __init__(self, texts: Sequence[str], matcher: Matcher, links: Matrix, negation: bool, family: bool) -> None:
-        index = matcher.index
+        index, self.links = matcher.index, links
         self.texts, self.tokens = texts, (tokens := Tokens(texts, index.language))
         self.mentions: Mentions = (mentions := find_mentions(tokens, matcher.lexicon, links))
         self.denied, self.family = mentions.denied & negation, mentions.family & family

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from hicu.scorers.stack.plan import Plan
 from hicu.storage import read_json, write_json
 
 _OPTIONS = {
@@ -22,7 +23,7 @@ _OPTIONS = {
     "force_col_wise": True,
     "verbosity": -1,
 }
-_TREES, _FIRST_TREES = 300, 60
+_TREES, _PHRASE_TREES, _FIRST_TREES = 300, 500, 60
 _HOPELESS = -4.8  # log-odds
 _ENOUGH = 2000  # candidates
 
@@ -47,7 +48,7 @@ class Ranker:
         self._booster: Any = lightgbm.Booster(model_str=trees) if trees else None
 
     @classmethod
-    def fit(cls, features: np.ndarray, right: np.ndarray, seed: int) -> "Ranker":
+    def fit(cls, features: np.ndarray, right: np.ndarray, plan: Plan) -> "Ranker":
         import lightgbm
 
         if len(features) < 2 * 20:
@@ -55,7 +56,9 @@ class Ranker:
         data = lightgbm.Dataset(features, right, init_score=_start(features))
         # A candidate that no term matches weighs 0.005 at first, so in a small corpus no leaf could weigh enough.
         leaf = {"min_sum_hessian_in_leaf": min(1.0, len(features) / _ENOUGH)}
-        return cls(lightgbm.train(_OPTIONS | leaf | {"seed": seed}, data, _TREES).model_to_string())
+        # A phrase has one right candidate, so there are few to learn from, and random splits overfit them less.
+        options = _OPTIONS | leaf | {"seed": plan.seed, "extra_trees": plan.phrases}
+        return cls(lightgbm.train(options, data, _PHRASE_TREES if plan.phrases else _TREES).model_to_string())
 
     def log_odds(self, features: np.ndarray) -> np.ndarray:
         """Most candidates are plainly wrong after the first trees, and the rest are not run on them."""

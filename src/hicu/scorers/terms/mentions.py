@@ -61,11 +61,19 @@ class Mentions:
     of_share: np.ndarray
 
 
+def look_up(tokens: Tokens, lexicon: Lexicon, links: Matrix) -> tuple[Matrix, np.ndarray]:
+    """For each of the tokens' forms: the words that it may stand for, and its rarity."""
+    index, direct = lexicon.index, lexicon.look_up(tokens.forms)
+    as_listed = (direct.data == 1) & (direct.indices < index.listed)
+    rarity = group_max(row_of_entries(direct), index.rarity[direct.indices] * as_listed, len(tokens.forms))
+    return _with_links(direct, links), np.where(rarity > 0, rarity, UNLISTED_RARITY)
+
+
 def find_mentions(tokens: Tokens, lexicon: Lexicon, links: Matrix) -> Mentions:
     """The terms of which a fair share is in a sentence."""
     index, size = lexicon.index, max(len(tokens), 1)
-    direct = lexicon.look_up(tokens.forms)
-    hits = _with_links(direct, links)[tokens.form].T.tocsr()  # (V, T)
+    meanings, rarity = (part[tokens.form] for part in look_up(tokens, lexicon, links))
+    hits = meanings.T.tocsr()  # (V, T)
     keys = row_of_entries(hits).astype(np.int64) * size + hits.indices
     bounds = np.searchsorted(tokens.sentence, np.arange(tokens.sentence.max(initial=-1) + 2))
     sentence, term = _candidates(hits, tokens.sentence, np.diff(bounds), index)
@@ -97,9 +105,6 @@ def find_mentions(tokens: Tokens, lexicon: Lexicon, links: Matrix) -> Mentions:
         return np.bincount(mention, values, len(anchor)).astype(np.float32)
 
     inside = close >= 0.4
-    as_listed = (direct.data == 1) & (direct.indices < index.listed)
-    rarity = group_max(row_of_entries(direct), index.rarity[direct.indices] * as_listed, len(tokens.forms))
-    rarity = np.where(rarity > 0, rarity, UNLISTED_RARITY)[tokens.form]
     clause_weight = np.bincount(tokens.clause, rarity)[tokens.clause[anchor]]
     in_clause = tokens.clause[token] == tokens.clause[anchor[mention]]
     term = term[of_pair]
