@@ -13,18 +13,8 @@ from hicu.storage import replacing_file
 from hicu.tables import Row, as_cell, from_cell, read_rows
 
 Line = dict[str, Any]
-_COMMON_COLUMNS = (
-    "id",
-    "status",
-    "model",
-    "codes",
-    "titles",
-    "code_scores",
-    "evidence",
-    "suggestions",
-    "scores",
-    "error",
-)
+_ANSWER = ("codes", "titles", "code_scores", "evidence")
+_COMMON_COLUMNS = ("id", "status", "model", *_ANSWER, "suggestions", "scores", "error")
 OWN_COLUMNS = (*_COMMON_COLUMNS, "backed_off", "tiers", "picked_by", "pt", "soc")
 _OTHER_FORMATS = {
     *("xls", "xlsm", "xlsb", "xlt", "xltx", "xltm", "ods", "fods", "numbers"),

@@ -35,11 +35,13 @@ def evaluate(
     from hicu.experiments.page import check_report
     from hicu.model_folder import MANIFEST
     from hicu.suggesting import confidence_levels
+    from hicu.tables import reading
 
     if report:
         check_report(report)
-    if (corpus / MANIFEST).is_file():
-        raise HicuError(f"{corpus}: this is a model. Name it first, and the coded text after it.")
+    with reading(corpus):
+        if (corpus / MANIFEST).is_file():
+            raise HicuError(f"{corpus}: this is a model. Name it first, and the coded text after it.")
     gold, parts = hicu.read_corpus(corpus, **layout), None
     if source.is_file():
         if min_confidence:

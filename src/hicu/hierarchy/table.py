@@ -24,7 +24,7 @@ _NO_COLUMN = "no column named"
 
 class _Parent(Columns):
     def among(self, keys: Iterable[str]) -> list[str]:
-        return [key for key in keys if key in ("parent", "parents", "parent_code")]
+        return sorted({"parent", "parent_code", "parents"}.intersection(keys))[:1]
 
 
 _PARENT = _Parent("parent")
@@ -117,7 +117,7 @@ def _by_parents(path: Path, rows: Iterable[Row]) -> list[Node]:
     for row in rows:
         if not (code := row.code("code")):
             raise row.error("code", "the code is empty. Fill it in, or remove the row.")
-        parents = tuple(parent for column in sorted(_PARENT.among(row.cells)) for parent in row.codes(column))
+        parents = tuple(parent for column in _PARENT.among(row.cells) for parent in row.codes(column))
         listing.add(Node(code, title_in(row), parents), row)
         columns |= row.cells
     others = [name for name in columns if name not in ("", "code", *_PARENT.among(columns), *DETAILS)]

@@ -31,10 +31,11 @@ class Coverage:
 
     def __call__(self, seen: Observation, text: np.ndarray, label: np.ndarray) -> dict[str, np.ndarray]:
         """For each candidate: the share of the text's weight that is covered, and which words are not."""
-        tokens, size, columns = seen.tokens, len(text), {}
+        tokens, size, columns = seen.tokens, len(text), dict[str, np.ndarray]()
         starts, lengths = np.cumsum(tokens.lengths) - tokens.lengths, np.minimum(tokens.lengths, _MOST_WORDS)
         candidate, token = runs(starts[text], lengths[text])
-        meanings, rarity = (part[tokens.form[token]] for part in look_up(tokens, self._lexicon, seen.links))
+        meanings, rarity = look_up(tokens, self._lexicon, seen.links)
+        meanings, rarity = meanings[token], rarity[token]
         is_first, is_last = np.diff(candidate, prepend=-1) != 0, np.diff(candidate, append=-1) != 0
         weight = np.maximum(np.bincount(candidate, rarity, size), 1e-6)
         for name, vocabulary in self._vocabularies.items():

@@ -62,17 +62,17 @@ class Mentions:
 
 
 def look_up(tokens: Tokens, lexicon: Lexicon, links: Matrix) -> tuple[Matrix, np.ndarray]:
-    """For each of the tokens' forms: the words that it may stand for, and its rarity."""
+    """The words that each token may stand for, (T, V), and its rarity."""
     index, direct = lexicon.index, lexicon.look_up(tokens.forms)
     as_listed = (direct.data == 1) & (direct.indices < index.listed)
     rarity = group_max(row_of_entries(direct), index.rarity[direct.indices] * as_listed, len(tokens.forms))
-    return _with_links(direct, links), np.where(rarity > 0, rarity, UNLISTED_RARITY)
+    return _with_links(direct, links)[tokens.form], np.where(rarity > 0, rarity, UNLISTED_RARITY)[tokens.form]
 
 
 def find_mentions(tokens: Tokens, lexicon: Lexicon, links: Matrix) -> Mentions:
     """The terms of which a fair share is in a sentence."""
     index, size = lexicon.index, max(len(tokens), 1)
-    meanings, rarity = (part[tokens.form] for part in look_up(tokens, lexicon, links))
+    meanings, rarity = look_up(tokens, lexicon, links)
     hits = meanings.T.tocsr()  # (V, T)
     keys = row_of_entries(hits).astype(np.int64) * size + hits.indices
     bounds = np.searchsorted(tokens.sentence, np.arange(tokens.sentence.max(initial=-1) + 2))
