@@ -13,9 +13,10 @@ from hicu.storage import replacing_file
 from hicu.tables import Row, as_cell, from_cell, read_rows
 
 Line = dict[str, Any]
-_ANSWER = ("codes", "titles", "code_scores", "evidence")
-_COMMON_COLUMNS = ("id", "status", "model", *_ANSWER, "suggestions", "scores", "error")
-OWN_COLUMNS = (*_COMMON_COLUMNS, "backed_off", "tiers", "picked_by", "pt", "soc")
+OWN_COLUMNS = (
+    *("id", "status", "model", "codes", "titles", "code_scores", "evidence", "suggestions", "scores", "error"),
+    *("backed_off", "tiers", "picked_by", "pt", "soc"),
+)
 _OTHER_FORMATS = {
     *("xls", "xlsm", "xlsb", "xlt", "xltx", "xltm", "ods", "fods", "numbers"),
     *("tab", "psv", "pq", "feather", "arrow", "orc", "avro", "h5", "pkl", "db", "sqlite", "dta", "sav", "rds"),

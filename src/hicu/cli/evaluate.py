@@ -69,6 +69,5 @@ def _print_results(results: dict[str, Any]) -> None:
     )
     print_fields("What was scored", headings.SIZES, results)
     print(f"AUCs are from the scores of {results['auc_scores']}.\n")
-    bands = (band for band in results.get("by_frequency", ()) if band["gold_codes"])
-    print_records("By a code's examples in training", headings.BANDS, bands)
+    print_records("By a code's examples in training", headings.BANDS, headings.shown_bands(results))
     print_records("With --min-confidence", headings.CONFIDENCE, results.get("by_confidence", ()))

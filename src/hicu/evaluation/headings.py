@@ -1,5 +1,8 @@
 """The names of the results for people, in a terminal and in a report."""
 
+from collections.abc import Mapping
+from typing import Any
+
 SCORES = {
     "micro_f1": "Micro-F1",
     "micro_precision": "Micro precision",
@@ -54,3 +57,8 @@ BRANCHES = {"code": "Code", "labels": "Labels", "examples": "Examples", "title":
 
 def surface_columns(measure: str) -> dict[str, str]:
     return {"lifted_score": f"{MEASURES[measure]}, lifted", "specificity": "Specificity"} | SPECIFICITY
+
+
+def shown_bands(results: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The bands of frequency that have a gold code."""
+    return [band for band in results.get("by_frequency", ()) if band["gold_codes"]]

@@ -34,7 +34,7 @@ def write_model_report(
         page.fields(headings.SPECIFICITY | headings.SCORES, results["surface"] | results["original_codes"])
     page.section("What was scored")
     page.fields(headings.SIZES, results)
-    if bands := [band for band in results.get("by_frequency", ()) if band["gold_codes"]]:
+    if bands := headings.shown_bands(results):
         page.section("By a code's examples in training")
         series = {headings.BANDS[key]: [band[key] for band in bands] for key in ("micro_f1", "macro_f1", "macro_auc")}
         names = [band["training_examples"] for band in bands]

@@ -12,6 +12,7 @@ from hicu.hierarchy.system import Node
 
 _WORD = re.compile(r"[^\s,;()\[\]]+")
 _JOINERS = {"of", "and", "or", "with", "without", "to", "in", "from", "by", "due", "on", "into", "using"}
+_LOOSE_ENDS = _JOINERS | {"approach", "the", "other", "unspecified"}
 
 
 def package_file(package: str, name: str) -> Path:
@@ -75,6 +76,6 @@ def _tidied(words: list[str]) -> str:
         elif tidy:
             follows_joiner = tidy[-1].lower() in _JOINERS and tidy[-1].lower() != "due"
             tidy[len(tidy) - follows_joiner :] = [word]
-    while tidy and tidy[-1].lower() in _JOINERS | {"approach", "the", "other", "unspecified"}:
+    while tidy and tidy[-1].lower() in _LOOSE_ENDS:
         tidy.pop()
     return " ".join(tidy)

@@ -8,7 +8,6 @@ import numpy as np
 from hicu.matrices import Matrix, group_max, row_of_entries, runs, with_data
 from hicu.scorers.stack.observing import Observation
 from hicu.scorers.terms.matcher import Matcher
-from hicu.scorers.terms.mentions import look_up
 from hicu.text.tokens import PHRASE_WORDS
 
 _MOST_WORDS = 3 * PHRASE_WORDS  # a longer text is no phrase, and its other words are left to the other features
@@ -17,7 +16,7 @@ _MOST_WORDS = 3 * PHRASE_WORDS  # a longer text is no phrase, and its other word
 class Coverage:
     def __init__(self, matcher: Matcher, usable: np.ndarray, parent: np.ndarray) -> None:
         """`usable` marks terms. `parent` has each label's, which is L or more where that is no label."""
-        self._lexicon, index, size = matcher.lexicon, matcher.index, len(matcher.labels)
+        index, size = matcher.index, len(matcher.labels)
         terms, children = np.flatnonzero(usable), np.flatnonzero(parent < size)
         own = Matrix((np.ones(len(terms), np.float32), (index.label[terms], terms)), shape=(size, len(index.label)))
         above = Matrix((np.ones(len(children), np.float32), (children, parent[children])), shape=(size, size))
@@ -34,8 +33,7 @@ class Coverage:
         tokens, size, columns = seen.tokens, len(text), dict[str, np.ndarray]()
         starts, lengths = np.cumsum(tokens.lengths) - tokens.lengths, np.minimum(tokens.lengths, _MOST_WORDS)
         candidate, token = runs(starts[text], lengths[text])
-        meanings, rarity = look_up(tokens, self._lexicon, seen.links)
-        meanings, rarity = meanings[token], rarity[token]
+        meanings, rarity = seen.meanings.words[tokens.form[token]], seen.meanings.rarity[tokens.form[token]]
         is_first, is_last = np.diff(candidate, prepend=-1) != 0, np.diff(candidate, append=-1) != 0
         weight = np.maximum(np.bincount(candidate, rarity, size), 1e-6)
         for name, vocabulary in self._vocabularies.items():

@@ -8,7 +8,7 @@ import numpy as np
 
 from hicu.matrices import Matrix, from_keys
 from hicu.scorers.terms.matcher import ByCode, Matcher
-from hicu.scorers.terms.mentions import Mentions, Tokens, find_mentions
+from hicu.scorers.terms.mentions import Mentions, Tokens, find_mentions, look_up
 from hicu.scorers.terms.support import NOT_MEANT, support
 from hicu.scorers.terms.wording import Trait
 from hicu.text.tokens import stemmer
@@ -38,9 +38,10 @@ def counts(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Mat
 
 class Observation:
     def __init__(self, texts: Sequence[str], matcher: Matcher, links: Matrix, negation: bool, family: bool) -> None:
-        index, self.links = matcher.index, links
+        index = matcher.index
         self.texts, self.tokens = texts, (tokens := Tokens(texts, index.language))
-        self.mentions: Mentions = (mentions := find_mentions(tokens, matcher.lexicon, links))
+        self.meanings = look_up(tokens, matcher.lexicon, links)
+        self.mentions: Mentions = (mentions := find_mentions(tokens, self.meanings, index))
         self.denied, self.family = mentions.denied & negation, mentions.family & family
         self.meant = np.where(self.denied | self.family, NOT_MEANT, 1.0)
         self.listed_score = support(mentions, matcher, ~index.has(Trait.LEARNT, mentions.term)).score * self.meant

@@ -5,6 +5,7 @@ Shapes: T tokens in the batch, V words, K mentions.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,19 +62,24 @@ class Mentions:
     of_share: np.ndarray
 
 
-def look_up(tokens: Tokens, lexicon: Lexicon, links: Matrix) -> tuple[Matrix, np.ndarray]:
-    """The words that each token may stand for, (T, V), and its rarity."""
+class Meanings(NamedTuple):
+    """For each of the tokens' forms: the words that it may stand for, and its rarity."""
+
+    words: Matrix
+    rarity: np.ndarray
+
+
+def look_up(tokens: Tokens, lexicon: Lexicon, links: Matrix) -> Meanings:
     index, direct = lexicon.index, lexicon.look_up(tokens.forms)
     as_listed = (direct.data == 1) & (direct.indices < index.listed)
     rarity = group_max(row_of_entries(direct), index.rarity[direct.indices] * as_listed, len(tokens.forms))
-    return _with_links(direct, links)[tokens.form], np.where(rarity > 0, rarity, UNLISTED_RARITY)[tokens.form]
+    return Meanings(_with_links(direct, links), np.where(rarity > 0, rarity, UNLISTED_RARITY))
 
 
-def find_mentions(tokens: Tokens, lexicon: Lexicon, links: Matrix) -> Mentions:
+def find_mentions(tokens: Tokens, meanings: Meanings, index: TermIndex) -> Mentions:
     """The terms of which a fair share is in a sentence."""
-    index, size = lexicon.index, max(len(tokens), 1)
-    meanings, rarity = look_up(tokens, lexicon, links)
-    hits = meanings.T.tocsr()  # (V, T)
+    size, rarity = max(len(tokens), 1), meanings.rarity[tokens.form]
+    hits = meanings.words[tokens.form].T.tocsr()  # (V, T)
     keys = row_of_entries(hits).astype(np.int64) * size + hits.indices
     bounds = np.searchsorted(tokens.sentence, np.arange(tokens.sentence.max(initial=-1) + 2))
     sentence, term = _candidates(hits, tokens.sentence, np.diff(bounds), index)

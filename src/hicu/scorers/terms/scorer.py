@@ -12,7 +12,7 @@ from hicu.hierarchy.tree import Hierarchy
 from hicu.matrices import Matrix, from_keys
 from hicu.scorers.base import Reading, Run, Scorer, Task
 from hicu.scorers.terms.matcher import ByCode, Matcher
-from hicu.scorers.terms.mentions import Tokens, find_mentions
+from hicu.scorers.terms.mentions import Tokens, find_mentions, look_up
 from hicu.scorers.terms.support import NOT_MEANT, support
 from hicu.settings import TERMS_KEYS
 from hicu.storage import read_json, write_json
@@ -46,7 +46,7 @@ class TermsScorer(Scorer):
 
     def read(self, texts: Sequence[str]) -> Reading:
         matcher, tokens = self.matcher, Tokens(texts, self.matcher.index.language)
-        mentions = find_mentions(tokens, matcher.lexicon, matcher.links)
+        mentions = find_mentions(tokens, look_up(tokens, matcher.lexicon, matcher.links), matcher.index)
         not_meant = (mentions.denied & self.negation) | (mentions.family & self.family_history)
         merit = support(mentions, matcher).score * np.where(not_meant, NOT_MEANT, 1.0)
         codes = ByCode(mentions, tokens, matcher, merit)
