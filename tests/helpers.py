@@ -10,7 +10,9 @@ from hypothesis import strategies
 
 from hicu import Corpus, Document, Hierarchy
 
-SHARED = Path(__file__).parents[2] / "shared"
+ROOT = Path(__file__).parents[1]
+SAMPLES = ROOT / "tests" / "samples"
+SHARED = ROOT.parent / "shared"
 needs_data = pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the public corpora are not in ../shared/data")
 
 QUICK = {"epochs": 2, "dimensions": 24, "precision": "fp32"}

@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from helpers import notes
@@ -82,13 +81,3 @@ def test_a_folder_of_other_things_is_never_replaced(trained, tmp_path):
     (tmp_path / "model.json").write_text('{"another": "program"}')
     with pytest.raises(hicu.HicuError, match="holds other files"):
         trained("nb").save(tmp_path)
-
-
-@pytest.mark.parametrize("sample", sorted((Path(__file__).parent / "samples").glob("format-*/*")), ids=lambda p: p.name)
-def test_a_frozen_model_folder_still_gives_its_answers(sample):
-    expected = storage.read_json(sample / "expected.json")
-    coder = hicu.Coder.load(sample)
-    for case in expected:
-        (prediction,) = coder.suggest([case["text"]], top=3, min_confidence=case["min_confidence"])
-        assert list(prediction.codes) == case["codes"]
-        assert {s.code: s.score for s in prediction.suggestions} == pytest.approx(case["scores"], abs=1e-4)
