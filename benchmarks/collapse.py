@@ -18,13 +18,13 @@ import hicu
 from hicu.collapse.cuts import min_count_cut
 from hicu.collapse.exact import ExactSearch
 from hicu.collapse.objective import DEPTH, Answers, Objective
-from hicu.held_out import HeldOut
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.surface_file import write_surface
-from hicu.matrices import indicator
 from hicu.scorers.base import Run
-from hicu.settings import Settings
-from hicu.training import prepare
+from hicu.settings.schema import Settings
+from hicu.tasks.collapse.held_out import HeldOut
+from hicu.tasks.train import prepare
+from hicu.utils.sparse import indicator
 
 
 def every_cut(tree: LabelTree, nodes: list[int]) -> list[list[int]]:

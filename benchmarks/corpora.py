@@ -17,8 +17,8 @@ from hicu.datasets.codiesp import read_codiesp
 from hicu.datasets.files import Imported
 from hicu.datasets.pubtator import read_pubtator
 from hicu.datasets.tac2017 import read_tac2017
-from hicu.hierarchy.medic import read_medic
-from hicu.hierarchy.mesh import above, table_descriptors
+from hicu.hierarchy.readers.medic import read_medic
+from hicu.hierarchy.readers.mesh import above, table_descriptors
 
 Nodes = list[tuple[str, str, str, str]]  # code, parents, title, synonyms
 

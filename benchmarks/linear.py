@@ -16,8 +16,8 @@ import numpy as np
 from running import hierarchy, main, python, split, target
 
 import hicu
-from hicu.coder import parts_of
-from hicu.matrices import ranked
+from hicu.coder.coder import model_of
+from hicu.utils.sparse import ranked
 
 Predict = Callable[[list[str]], list[list[str]]]
 
@@ -25,7 +25,7 @@ Predict = Callable[[list[str]], list[list[str]]]
 def ours(train: hicu.Corpus) -> Predict:
     """The time also covers reading MeSH, and calibrating on dev."""
     tree, dev = hicu.load_hierarchy(hierarchy("medline")), hicu.read_corpus(split("medline", "dev"))
-    scorer = parts_of(hicu.train(train, tree, dev=dev, model="svc")).scorer
+    scorer = model_of(hicu.train(train, tree, dev=dev, model="svc")).scorer
 
     def predict(texts: list[str]) -> list[list[str]]:
         scores = scorer.score(texts)

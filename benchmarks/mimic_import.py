@@ -19,7 +19,7 @@ from running import RUNS, hicu, main, target
 
 from hicu.datasets.mimic.recipes import MIMIC3, MIMIC4, SPLITS, Recipe
 from hicu.datasets.mimic.splits import read_splits
-from hicu.tables import read_rows
+from hicu.io.tables import read_rows
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 SENTENCE = "Patient was admitted with chest pain, and given 250mg of aspirin on [**2101-10-20**]. BP 120/80 stable"

@@ -35,7 +35,7 @@ from hicu.scorers.network.shortlist import USUAL_SIZE, Shortlist
 from hicu.scorers.network.titles import Titles
 from hicu.scorers.network.vocabulary import Vocabulary
 from hicu.scorers.network.word_vectors import random_vectors
-from hicu.settings import Settings
+from hicu.settings.schema import Settings
 
 CODES_PER_NOTE, WORDS, BATCH, STEPS, ROUNDS = 15.9, 51_917, 8, 3, 2
 Step = Callable[[list[np.ndarray], np.ndarray], object]

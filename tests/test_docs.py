@@ -13,9 +13,9 @@ from helpers import TITLES, write_table
 import hicu
 from hicu.cli import app
 from hicu.hierarchy import load
-from hicu.presets import PRESETS
 from hicu.scorers.network import loop
-from hicu.settings import Settings
+from hicu.settings.presets import PRESETS
+from hicu.settings.schema import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

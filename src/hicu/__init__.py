@@ -4,20 +4,20 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from hicu.assessment import evaluate
-    from hicu.coder import Coder
+    from hicu.coder.coder import Coder
+    from hicu.coder.predictions import Prediction, Suggestion
     from hicu.corpus.documents import Corpus, Document
     from hicu.corpus.readers import read_corpus
     from hicu.errors import HicuError
-    from hicu.estimator import Estimator
     from hicu.hierarchy.load import load_hierarchy
     from hicu.hierarchy.surface import Surface
     from hicu.hierarchy.tree import Hierarchy
-    from hicu.plugins import Encoder
-    from hicu.predictions import Prediction, Suggestion
-    from hicu.surfaces import find_surface
-    from hicu.training import train
-    from hicu.updating import update
+    from hicu.integrations.estimator import Estimator
+    from hicu.scorers.network.plugin_protocol import Encoder
+    from hicu.tasks.collapse.search import find_surface
+    from hicu.tasks.evaluate import evaluate
+    from hicu.tasks.train import train
+    from hicu.tasks.update import update
 
 __all__ = [
     "Coder",
@@ -40,22 +40,22 @@ __all__ = [
 
 # Names load on first use, so that `hicu --help` does not wait for SciPy.
 _HOMES = {
-    "Coder": "coder",
+    "Coder": "coder.coder",
     "Corpus": "corpus.documents",
     "Document": "corpus.documents",
-    "Encoder": "plugins",
-    "Estimator": "estimator",
+    "Encoder": "scorers.network.plugin_protocol",
+    "Estimator": "integrations.estimator",
     "HicuError": "errors",
     "Hierarchy": "hierarchy.tree",
-    "Prediction": "predictions",
-    "Suggestion": "predictions",
+    "Prediction": "coder.predictions",
+    "Suggestion": "coder.predictions",
     "Surface": "hierarchy.surface",
-    "evaluate": "assessment",
-    "find_surface": "surfaces",
+    "evaluate": "tasks.evaluate",
+    "find_surface": "tasks.collapse.search",
     "load_hierarchy": "hierarchy.load",
     "read_corpus": "corpus.readers",
-    "train": "training",
-    "update": "updating",
+    "train": "tasks.train",
+    "update": "tasks.update",
 }
 
 if not TYPE_CHECKING:

@@ -10,7 +10,7 @@ from hicu.collapse.cuts import greedy, min_count_cut, moved, moves, top_cut
 from hicu.collapse.exact import ExactSearch
 from hicu.collapse.objective import DEPTH, LEAVES, Answers, Objective, depth_shares
 from hicu.hierarchy.label_tree import LabelTree
-from hicu.matrices import indicator
+from hicu.utils.sparse import indicator
 
 seeds, weights = strategies.integers(0, 999), strategies.floats(0, 2)
 

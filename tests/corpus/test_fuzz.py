@@ -17,7 +17,7 @@ from hicu import HicuError, read_corpus
 from hicu.corpus.layout import Layout
 from hicu.corpus.notes import read_notes
 from hicu.datasets.files import read_download
-from hicu.prediction_files import read_predictions
+from hicu.io.prediction_files import read_predictions
 
 RUNS = int(os.environ.get("HICU_FUZZ_RUNS", 60))
 PIECES = [

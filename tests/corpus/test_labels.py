@@ -3,7 +3,7 @@ from helpers import TREE, write_table
 
 from hicu import Corpus, Document, HicuError, Hierarchy, load_hierarchy, read_corpus
 from hicu.corpus.labels import settle_labels
-from hicu.inspection import inspect_corpus
+from hicu.tasks.inspect import inspect_corpus
 
 
 @pytest.fixture

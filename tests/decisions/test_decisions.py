@@ -9,11 +9,11 @@ from sklearn.metrics import f1_score
 from hicu import Hierarchy
 from hicu.decisions.backoff import Ancestors, Confidences, Lifted
 from hicu.decisions.calibration import Curve
-from hicu.decisions.rule import Rule
+from hicu.decisions.rule import DecisionRule
 from hicu.decisions.thresholds import best_threshold
-from hicu.evaluation.report import at_confidence
 from hicu.hierarchy.label_tree import LabelTree
-from hicu.matrices import from_dense
+from hicu.metrics.report import at_confidence
+from hicu.utils.sparse import from_dense
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -73,7 +73,7 @@ def test_the_promise_holds_on_new_data_backing_off_answers_more_and_a_sole_root_
         gold = [[random.choice(labels, p=row)] for row in softmax(logits, axis=1)]
         return gold, from_dense(softmax(2 * logits, axis=1))  # overconfident
 
-    rule = Rule.fit(*sample(2000), tree, hierarchy, single_label=True)
+    rule = DecisionRule.fit(*sample(2000), tree, hierarchy, single_label=True)
     gold, scores = sample(2000)
     (answers,) = rule.confident_answers(scores, tree, [0.9])
     given = [{tree.codes[c.ancestor or tree.leaf[c.label]]: bool(c.ancestor) for c in answer} for answer in answers]

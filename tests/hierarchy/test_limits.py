@@ -7,7 +7,7 @@ from published_files import FILES, TABULAR, written
 
 from hicu import HicuError, Hierarchy, load_hierarchy
 from hicu.hierarchy import limits
-from hicu.hierarchy.parsing import _deep_json
+from hicu.hierarchy.readers.parsing import _deep_json
 
 DEEP = 5000
 

@@ -3,9 +3,9 @@ from helpers import PARENTS, TREE, random_trees, write_table
 from hypothesis import given
 
 from hicu import HicuError, Surface
-from hicu.evaluation.specificity import specificity
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.surface_file import read_surface
+from hicu.metrics.specificity import specificity
 
 
 def test_a_label_that_is_an_ancestor_gets_a_copy_and_a_short_path_repeats():

@@ -7,10 +7,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
 
-from hicu.matrices import indicator, unit_rows
 from hicu.scorers.linear import naive_bayes, svc
 from hicu.scorers.linear.features import Features
 from hicu.text.tokens import stems
+from hicu.utils.sparse import indicator, unit_rows
 
 
 def matrices(corpus):

@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 from helpers import notes
 
 import hicu
-from hicu.coder import parts_of
+from hicu.coder.coder import model_of
 from hicu.hierarchy.system import CodeSystem
 from hicu.server import guard
 from hicu.server.app import make_app
@@ -93,13 +93,13 @@ def test_a_bad_request_is_refused_without_quoting_it(client, body):
 
 
 def test_a_failure_quotes_the_note_in_neither_the_reply_nor_the_log(client, coder, monkeypatch, caplog):
-    monkeypatch.setattr(parts_of(coder).scorer, "read", lambda texts: {}[texts[0]])
+    monkeypatch.setattr(model_of(coder).scorer, "read", lambda texts: {}[texts[0]])
     reply = client.post("/v1/suggest", json={"text": "SECRET"})
     assert (reply.status_code, "KeyError" in caplog.text, "SECRET" in reply.text + caplog.text) == (500, True, False)
 
 
 def test_while_scoring_is_stuck_health_answers_and_a_full_queue_says_to_retry(client, coder, monkeypatch):
-    scorer, entered, release = parts_of(coder).scorer, threading.Event(), threading.Event()
+    scorer, entered, release = model_of(coder).scorer, threading.Event(), threading.Event()
     read, scoring = scorer.read, client.app.state.scoring
     monkeypatch.setattr(scorer, "read", lambda texts: (entered.set(), release.wait(30), read(texts))[-1])
     monkeypatch.setattr(scoring, "_most", 2)

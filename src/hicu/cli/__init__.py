@@ -8,7 +8,7 @@ import typer
 
 from hicu.cli import codes, collapse, compare, demo, evaluate, imports, inspect, predict, serve, train, update
 from hicu.errors import HicuError
-from hicu.processes import launched_place
+from hicu.utils.processes import launched_place
 
 app = typer.Typer(
     help="Assign codes from a medical hierarchy (ICD, MedDRA, MeSH, any tree) to text.",

@@ -9,7 +9,7 @@ import hicu
 from hicu.cli import options
 from hicu.cli.output import print_fields, print_json, print_records, say
 from hicu.errors import HicuError
-from hicu.evaluation import headings
+from hicu.metrics import headings
 from hicu.scorers import MODELS
 
 _SHOWN_BRANCHES = 15

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from hicu.cli import options
 from hicu.cli.output import say
 from hicu.errors import HicuError
-from hicu.processes import launched_place
+from hicu.utils.processes import launched_place
 
 
 def compare(

@@ -15,9 +15,9 @@ def demo(
     out: Annotated[Path | None, Option(metavar="DIR", help="Keep the notes, and the model as DIR/model.")] = None,
 ) -> None:
     """Train on synthetic notes, code a few, and show the evidence. Needs no download."""
+    from hicu.coder.folder import check_target
     from hicu.datasets.files import Imported
     from hicu.datasets.synthetic import synthetic_notes
-    from hicu.model_folder import check_target
 
     if out:
         check_target(out / "model")

@@ -9,7 +9,7 @@ import hicu
 from hicu.cli import options
 from hicu.cli.output import print_fields, print_json, print_records, say
 from hicu.errors import HicuError
-from hicu.evaluation import headings
+from hicu.metrics import headings
 
 
 @options.reads_corpus
@@ -29,20 +29,20 @@ def evaluate(
     layout: options.Layout,
 ) -> None:
     """Score a model, or its predictions, against coded text."""
-    from hicu.assessment import measured, scored_by, scored_file
-    from hicu.coder import parts_of
+    from hicu.coder.coder import model_of
+    from hicu.coder.folder import MANIFEST
+    from hicu.coder.suggest import confidence_levels
     from hicu.experiments.model_report import write_model_report
     from hicu.experiments.page import check_report
-    from hicu.model_folder import MANIFEST
-    from hicu.suggesting import confidence_levels
-    from hicu.tables import reading
+    from hicu.io.tables import reading
+    from hicu.tasks.evaluate import measured, scored_by, scored_file
 
     if report:
         check_report(report)
     with reading(corpus):
         if (corpus / MANIFEST).is_file():
             raise HicuError(f"{corpus}: this is a model. Name it first, and the coded text after it.")
-    gold, parts = hicu.read_corpus(corpus, **layout), None
+    gold, fitted = hicu.read_corpus(corpus, **layout), None
     if source.is_file():
         if min_confidence:
             raise HicuError("--min-confidence needs a model folder. A predictions file already holds its answers.")
@@ -51,12 +51,12 @@ def evaluate(
     elif hierarchy:
         raise HicuError("A model carries its own hierarchy. Leave out --hierarchy.")
     else:
-        parts = parts_of(coder := hicu.Coder.load(source))
-        levels, scored = confidence_levels(parts, min_confidence), scored_by(coder, gold)
+        fitted = model_of(coder := hicu.Coder.load(source))
+        levels, scored = confidence_levels(fitted, min_confidence), scored_by(coder, gold)
         results = measured(coder, gold, scored, levels)
     (print_json if as_json else _print_results)(results)
     if report:
-        write_model_report(report, results, scored, parts, gold.texts, with_text)
+        write_model_report(report, results, scored, fitted, gold.texts, with_text)
         say(f"Wrote {report}")
 
 

@@ -39,7 +39,7 @@ def inspect(
     layout: options.Layout,
 ) -> None:
     """Show how much a corpus has to learn from, level by level."""
-    from hicu.inspection import inspect_corpus
+    from hicu.tasks.inspect import inspect_corpus
 
     documents = hicu.read_corpus(*corpus, **layout)
     (print_json if as_json else _print_facts)(inspect_corpus(documents, hicu.load_hierarchy(*hierarchy)))

@@ -80,7 +80,7 @@ def reads_corpus(command: Command) -> Command:
 
 def given_settings(config: Path | None, sets: list[str] | None) -> dict[str, Any]:
     """The file's settings, then those of `--set` over them."""
-    from hicu.settings import parse_settings, read_settings
+    from hicu.settings.schema import parse_settings, read_settings
 
     typed = {}
     for pair in sets or ():

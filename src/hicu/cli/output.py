@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from hicu.processes import launched_place
+from hicu.utils.processes import launched_place
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from hicu.cli import options
 from hicu.cli.output import say
 from hicu.errors import HicuError, counted
-from hicu.processes import launched_place
+from hicu.utils.processes import launched_place
 
 _DOUBTFUL = 0.1  # a probability
 
@@ -39,13 +39,13 @@ def predict(
     layout: options.Layout,
 ) -> None:
     """Code notes. Writes one line for each, in order."""
+    from hicu.coder.folder import own_files
     from hicu.corpus.layout import Layout
     from hicu.corpus.notes import Note, read_notes
-    from hicu.journal import journal_beside
-    from hicu.model_folder import own_files
-    from hicu.prediction_files import OWN_COLUMNS, Line, write_predictions
-    from hicu.prediction_runs import Coding, coded_lines, crew_for, load_at
-    from hicu.tables import column_key
+    from hicu.io.prediction_files import OWN_COLUMNS, Line, write_predictions
+    from hicu.io.tables import column_key
+    from hicu.tasks.predict.checkpoint import journal_beside
+    from hicu.tasks.predict.run import Coding, coded_lines, crew_for, load_at
 
     if (notes is None) == (text is None):
         raise HicuError("Give either a file of notes or --text.")

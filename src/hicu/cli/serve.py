@@ -46,8 +46,8 @@ def export(
     out: Annotated[Path, Option(metavar="FILE.jsonl", help="The corpus to write.")],
 ) -> None:
     """Write the finished reviews as a corpus that `hicu train` reads."""
+    from hicu.io.storage import replacing_file
     from hicu.server.reviews import Reviews
-    from hicu.storage import replacing_file
 
     if out.suffix.lower() != ".jsonl" or out.resolve() == reviews.resolve():
         raise HicuError(f"{out}: the corpus is written as JSON Lines. Choose a new name that ends in .jsonl.")

@@ -10,9 +10,9 @@ from typer import Argument, Option
 import hicu
 from hicu.cli import options
 from hicu.cli.output import say
-from hicu.processes import launched_place
-from hicu.progress import duration
 from hicu.scorers import DEFAULT_MODEL, MODELS
+from hicu.utils.processes import launched_place
+from hicu.utils.progress import duration
 
 
 @options.reads_corpus
@@ -37,10 +37,10 @@ def train(
     layout: options.Layout,
 ) -> None:
     """Train a model on coded text, or make one from the terminology alone."""
-    from hicu.checkpoints import checkpoint_beside
-    from hicu.model_folder import check_target
-    from hicu.settings import parse_settings
-    from hicu.training import Job, start_run
+    from hicu.coder.folder import check_target
+    from hicu.io.checkpoints import checkpoint_beside
+    from hicu.settings.schema import parse_settings
+    from hicu.tasks.train import Job, start_run
 
     started, settings = time.monotonic(), parse_settings(options.given_settings(config, sets))
     run, checkpoint = replace(start_run(seed, say), place=launched_place()), checkpoint_beside(out)

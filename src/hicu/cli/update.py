@@ -25,7 +25,7 @@ def update(
     as_json: options.AsJson = False,
 ) -> None:
     """Carry a model to a new release of its codes, without training."""
-    from hicu.model_folder import check_target
+    from hicu.coder.folder import check_target
 
     check_target(out)
     coder, report = hicu.update(
@@ -37,7 +37,7 @@ def update(
 
 
 def _print_report(report: dict[str, Any]) -> None:
-    from hicu.card import CHANGES
+    from hicu.coder.card import CHANGES
 
     for kind, meaning in CHANGES.items():
         rows = ((r["code"], r["examples"], some(r["now"]) or None, r["answer"], r["title"]) for r in report[kind])

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hicu.hierarchy.label_tree import LabelTree
-from hicu.matrices import Matrix
+from hicu.utils.sparse import Matrix
 
 
 def highest(tree: LabelTree, stops: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hicu.evaluation.metrics import Counts, ratio
 from hicu.hierarchy.label_tree import LabelTree
-from hicu.matrices import Matrix
+from hicu.metrics.flat import Counts, ratio
+from hicu.utils.sparse import Matrix
 
 Measure = Literal["f1", "precision", "g"]
 MEASURES: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hicu.corpus.documents import LONGEST_NOTE
 from hicu.errors import HicuError, counted, quoted, some
-from hicu.tables import Row, column_key, open_text, reading
+from hicu.io.tables import Row, column_key, open_text, reading
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hicu.corpus.documents import CodedSpan, Document
 from hicu.errors import HicuError, quoted
-from hicu.tables import Row
+from hicu.io.tables import Row
 
 SEPARATORS = {"notes": "\n\n", "lines": "\n", "pieces": ""}
 

@@ -9,7 +9,7 @@ from hicu.corpus.documents import Corpus
 from hicu.errors import HicuError, counted, quoted, some
 from hicu.hierarchy.system import CodeSystem, Node
 from hicu.hierarchy.tree import Hierarchy
-from hicu.tables import is_empty
+from hicu.io.tables import is_empty
 
 logger = logging.getLogger(__name__)
 

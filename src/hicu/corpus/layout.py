@@ -11,8 +11,8 @@ from typing import Any
 from hicu.corpus.documents import CodedSpan, Document
 from hicu.corpus.joining import SEPARATORS, Part, order_key
 from hicu.errors import HicuError, quoted
-from hicu.tables import Row, column_key
-from hicu.tables.header import Columns
+from hicu.io.tables import Row, column_key
+from hicu.io.tables.header import Columns
 
 
 class _UsualCodes(Columns):

@@ -17,7 +17,7 @@ from hicu.corpus.joining import joined
 from hicu.corpus.layout import Layout
 from hicu.corpus.sources import source_rows, warning_of_damage
 from hicu.errors import HicuError, counted
-from hicu.tables import Row, read_rows, reading
+from hicu.io.tables import Row, read_rows, reading
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from hicu.errors import HicuError, counted, some
-from hicu.hierarchy.parsing import xml_events
-from hicu.tables import Row
-from hicu.tables.header import lacking
+from hicu.hierarchy.readers.parsing import xml_events
+from hicu.io.tables import Row
+from hicu.io.tables.header import lacking
 
 logger = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from hicu.corpus.folders import brat_rows, folder_rows
 from hicu.corpus.layout import Layout, listed
 from hicu.corpus.pubmed import pubmed_rows
 from hicu.errors import HicuError, counted
-from hicu.tables import Row, read_rows, table_format
-from hicu.tables.header import Columns, lacking
-from hicu.tables.memory import memory_rows
+from hicu.io.tables import Row, read_rows, table_format
+from hicu.io.tables.header import Columns, lacking
+from hicu.io.tables.memory import memory_rows
 
 logger = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from hicu.corpus.documents import CodedSpan, Corpus, Document
 from hicu.datasets.files import Imported
 from hicu.errors import HicuError, counted, some
-from hicu.tables import open_text, reading
+from hicu.io.tables import open_text, reading
 from hicu.text.abbreviations import definitions, expanded
 
 logger = logging.getLogger(__name__)

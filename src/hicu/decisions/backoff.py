@@ -10,7 +10,7 @@ import numpy as np
 
 from hicu.decisions.calibration import Curve, fit_logistic, log_odds
 from hicu.hierarchy.label_tree import LabelTree
-from hicu.matrices import Matrix, row_of_entries
+from hicu.utils.sparse import Matrix, row_of_entries
 
 
 class Lifted:

@@ -11,7 +11,7 @@ from hicu.decisions.calibration import Curve, log_odds
 from hicu.decisions.thresholds import best_threshold
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix, at_entries, best, indicator, ranked, with_data
+from hicu.utils.sparse import Matrix, at_entries, best, indicator, ranked, with_data
 
 _CONTENDERS = 100  # the best labels of a text, which calibration and back-off consider
 
@@ -25,7 +25,7 @@ class Choice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rule:
+class DecisionRule:
     single_label: bool
     threshold: float  # on the scorer's own scale; unused when the single best label is the answer
     labels: Curve | None = None
@@ -34,7 +34,7 @@ class Rule:
     @classmethod
     def fit(
         cls, gold: Sequence[Sequence[str]], scores: Matrix, tree: LabelTree, hierarchy: Hierarchy, single_label: bool
-    ) -> "Rule":
+    ) -> "DecisionRule":
         truth, contenders = indicator(gold, tree.labels), best(scores, _CONTENDERS)
         threshold, _ = best_threshold(truth, scores, sum(map(len, gold)))
         curve = Curve.fit(log_odds(contenders.data), at_entries(truth, contenders))
@@ -43,7 +43,7 @@ class Rule:
         return cls(single_label, threshold, curve, Ancestors.fit(lifted, right))
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Rule":
+    def from_json(cls, stored: Mapping[str, Any]) -> "DecisionRule":
         labels, above = stored["labels"], stored["ancestors"]
         ancestors = above and Ancestors(above["weights"], Curve(**above["curve"]))
         return cls(stored["single_label"], stored["threshold"], labels and Curve(**labels), ancestors)

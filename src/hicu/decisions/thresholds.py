@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hicu.matrices import Matrix, at_entries
+from hicu.utils.sparse import Matrix, at_entries
 
 
 def best_threshold(truth: Matrix, scores: Matrix, due: int) -> tuple[float, float]:

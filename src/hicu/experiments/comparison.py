@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from hicu.assessment import scored_by
-from hicu.coder import Coder, parts_of
+from hicu.coder.coder import Coder, model_of
 from hicu.errors import HicuError, counted
-from hicu.evaluation.metrics import defined_mean
 from hicu.experiments import figures
 from hicu.experiments.model_report import add_details
 from hicu.experiments.page import Page, check_report
 from hicu.experiments.plan import Plan
 from hicu.experiments.runs import Data, Result, run_all
 from hicu.experiments.summary import Table, as_csv, as_latex, as_markdown, summarise, tables
-from hicu.storage import replacing_file
+from hicu.io.storage import replacing_file
+from hicu.metrics.flat import defined_mean
+from hicu.tasks.evaluate import scored_by
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +71,7 @@ def _report(
             f"A closer look at {name}, seed {plan.seeds[0]}",
             "The rest of this page is about this one run, on test. The command hicu evaluate --report shows any other.",
         )
-        add_details(page, scored_by(coder, data.test), parts_of(coder), data.test.texts, with_text)
+        add_details(page, scored_by(coder, data.test), model_of(coder), data.test.texts, with_text)
     return page
 
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from hicu.assessment import promised
-from hicu.evaluation import headings
-from hicu.evaluation.scored import Scored
+from hicu.coder.model import FittedModel
 from hicu.experiments import figures
 from hicu.experiments.page import Page
 from hicu.hierarchy.tree import Hierarchy
-from hicu.parts import Parts
+from hicu.metrics import headings
+from hicu.metrics.scored import Scored
 from hicu.scorers.base import batches
+from hicu.tasks.evaluate import promised
 from hicu.text.tokens import WORD, fold
 
 _CODES_WITH_WORDS, _TEXTS_FOR_A_CODE, _WORDS_FOR_A_CODE = 12, 100, 8
@@ -23,9 +23,14 @@ _CONFUSIONS, _CHAPTERS = 20, 40
 
 
 def write_model_report(
-    path: Path, results: Mapping[str, Any], scored: Scored, parts: Parts | None, texts: Sequence[str], with_text: bool
+    path: Path,
+    results: Mapping[str, Any],
+    scored: Scored,
+    fitted: FittedModel | None,
+    texts: Sequence[str],
+    with_text: bool,
 ) -> None:
-    page = Page(f"Model {parts.card.id} ({parts.card.model})" if parts else "A file of predictions")
+    page = Page(f"Model {fitted.card.id} ({fitted.card.model})" if fitted else "A file of predictions")
     page.section("Scores on the surface" if "surface" in results else "Scores")
     page.fields(headings.SCORES, results)
     page.say(f"AUCs are from the scores of {results['auc_scores']}.")
@@ -40,24 +45,24 @@ def write_model_report(
         names = [band["training_examples"] for band in bands]
         page.figure(figures.grouped_bars(names, series, "Examples in training", "Score"), "Scores by code frequency")
         page.records(headings.BANDS, bands)
-    add_details(page, scored, parts, texts, with_text)
+    add_details(page, scored, fitted, texts, with_text)
     if "by_confidence" in results:
         page.section("With a minimum confidence")
         page.records(headings.CONFIDENCE, results["by_confidence"])
     page.write(path)
 
 
-def add_details(page: Page, scored: Scored, parts: Parts | None, texts: Sequence[str], with_text: bool) -> None:
+def add_details(page: Page, scored: Scored, fitted: FittedModel | None, texts: Sequence[str], with_text: bool) -> None:
     tree = _Paths(scored.hierarchy)
     page.section("Calibration", "Each text's best codes, in ten bins of score, with how many fell in each.")
-    page.figure(figures.reliability(*promised(parts, scored)), "The share of right codes at each score")
+    page.figure(figures.reliability(*promised(fitted, scored)), "The share of right codes at each score")
     if scored.hierarchy:
         _chapters(page, scored, tree)
     _confusions(page, scored, tree)
-    if parts:
-        _attended_words(page, scored, parts, texts, with_text)
-        if levels := parts.trained.scorer.queries_by_level():
-            trained = _Paths(parts.trained.hierarchy)
+    if fitted:
+        _attended_words(page, scored, fitted, texts, with_text)
+        if levels := fitted.trained.scorer.queries_by_level():
+            trained = _Paths(fitted.trained.hierarchy)
             page.section("The queries at each level", "t-SNE of the vectors by which codes attend to a text.")
             by_chapter = [([trained.named(trained.path(code)[0]) for code in codes], own) for codes, own in levels]
             page.figure(figures.query_maps(by_chapter), "A map of the codes at each level, coloured by chapter")
@@ -114,16 +119,16 @@ def _confusions(page: Page, scored: Scored, tree: _Paths) -> None:
         page.table(("Gold code", "Given instead", "Texts"), ((*pair, n) for pair, n in pairs.most_common(_CONFUSIONS)))
 
 
-def _attended_words(page: Page, scored: Scored, parts: Parts, texts: Sequence[str], with_text: bool) -> None:
+def _attended_words(page: Page, scored: Scored, fitted: FittedModel, texts: Sequence[str], with_text: bool) -> None:
     """The evidence of the commonest gold codes, over texts that have them."""
-    hierarchy, rows, found = parts.hierarchy, defaultdict(list), defaultdict[int, Counter[str]](Counter)
+    hierarchy, rows, found = fitted.hierarchy, defaultdict(list), defaultdict[int, Counter[str]](Counter)
     columns = np.argsort(-scored.counts.due[: len(scored.labels)], kind="stable")[:_CODES_WITH_WORDS].tolist()
     having = {at: [row for row, gold in enumerate(scored.gold) if scored.labels[at] in gold] for at in columns}
     for at in columns:
         for row in having[at][:_TEXTS_FOR_A_CODE]:
             rows[row].append(at)
     for batch in batches(rows, lambda row: len(texts[row])):
-        evidence = parts.scorer.read([texts[row] for row in batch]).evidence
+        evidence = fitted.scorer.read([texts[row] for row in batch]).evidence
         for place, row in enumerate(batch):
             for at, spans in zip(rows[row], evidence(place, rows[row]), strict=True):
                 found[at].update(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hicu.errors import HicuError, import_extra
-from hicu.storage import replacing_file
+from hicu.io.storage import replacing_file
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2530; max-width: 64rem; margin: 2rem auto; padding: 0 1rem }

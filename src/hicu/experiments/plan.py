@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from hicu.errors import HicuError, some
 from hicu.scorers import MODELS, scorer_class, usual_model
-from hicu.settings import parse_settings, read_toml
+from hicu.settings.schema import parse_settings, read_toml
 
 SHIPPED = Path(__file__).parent / "shipped"
 Metric = Literal[

@@ -12,19 +12,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import hicu
-from hicu.assessment import scored_by, scored_file
 from hicu.corpus.documents import Corpus
 from hicu.corpus.labels import respelt
 from hicu.corpus.readers import read_corpus
 from hicu.corpus.splits import check_apart
-from hicu.evaluation.bootstrap import Terms
-from hicu.evaluation.scored import Scored
 from hicu.experiments.plan import Plan, Variant
 from hicu.hierarchy.load import load_hierarchy
 from hicu.hierarchy.tree import Hierarchy
-from hicu.settings import parse_settings
-from hicu.storage import digest, digest_of, read_arrays, read_json, replacing_file, write_arrays, write_json, writing
-from hicu.training import train
+from hicu.io.storage import digest, digest_of, read_arrays, read_json, replacing_file, write_arrays, write_json, writing
+from hicu.metrics.bootstrap import Terms
+from hicu.metrics.scored import Scored
+from hicu.settings.schema import parse_settings
+from hicu.tasks.evaluate import scored_by, scored_file
+from hicu.tasks.train import train
 
 _SPLITS = ("dev", "test")
 

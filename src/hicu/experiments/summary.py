@@ -7,11 +7,11 @@ import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hicu.evaluation import headings
-from hicu.evaluation.bootstrap import difference_interval
 from hicu.experiments.plan import Plan
 from hicu.experiments.runs import Result
-from hicu.tables import as_cell
+from hicu.io.tables import as_cell
+from hicu.metrics import headings
+from hicu.metrics.bootstrap import difference_interval
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "±": r"$\pm$"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}

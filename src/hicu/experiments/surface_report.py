@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from hicu.evaluation import headings
 from hicu.experiments import figures
 from hicu.experiments.page import Page
-from hicu.surfaces import FoundSurface, tree_and_cut
+from hicu.metrics import headings
+from hicu.tasks.collapse.search import FoundSurface, tree_and_cut
 
 _BRANCHES = 100
 

@@ -1,7 +1,7 @@
 """Codes in the cells of a table that speaks of a hierarchy, such as a surface or a list of synonyms."""
 
 from hicu.hierarchy.tree import Hierarchy
-from hicu.tables import Row
+from hicu.io.tables import Row
 
 
 def code_in(row: Row, column: str, hierarchy: Hierarchy) -> str:

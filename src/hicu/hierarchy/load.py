@@ -6,20 +6,20 @@ from functools import cache
 from pathlib import Path
 
 from hicu.errors import HicuError, some
-from hicu.hierarchy import icd9cm, icd10cm, icd10pcs, mesh
-from hicu.hierarchy.claml import read_claml
-from hicu.hierarchy.fhir import read_fhir
-from hicu.hierarchy.icd10cm_index import with_indexes
-from hicu.hierarchy.meddra import read_meddra
-from hicu.hierarchy.medic import read_medic
-from hicu.hierarchy.obo import read_obo
-from hicu.hierarchy.oncotree import is_oncotree, read_oncotree
-from hicu.hierarchy.parsing import json_document
-from hicu.hierarchy.recognise import recognise
+from hicu.hierarchy.readers import icd9cm, icd10cm, icd10pcs, mesh
+from hicu.hierarchy.readers.claml import read_claml
+from hicu.hierarchy.readers.fhir import read_fhir
+from hicu.hierarchy.readers.icd10cm_index import with_indexes
+from hicu.hierarchy.readers.meddra import read_meddra
+from hicu.hierarchy.readers.medic import read_medic
+from hicu.hierarchy.readers.obo import read_obo
+from hicu.hierarchy.readers.oncotree import is_oncotree, read_oncotree
+from hicu.hierarchy.readers.parsing import json_document
+from hicu.hierarchy.readers.recognise import recognise
+from hicu.hierarchy.readers.table import read_table
 from hicu.hierarchy.system import CodeSystem
-from hicu.hierarchy.table import read_table
 from hicu.hierarchy.tree import Hierarchy
-from hicu.tables import reading, table_format
+from hicu.io.tables import reading, table_format
 
 _BUILT_IN: dict[str, Callable[[], CodeSystem]] = {
     "icd9cm": cache(icd9cm.built_in),

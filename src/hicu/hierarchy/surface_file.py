@@ -9,8 +9,8 @@ from hicu.errors import HicuError, quoted
 from hicu.hierarchy.cells import code_in
 from hicu.hierarchy.surface import Entry, Surface
 from hicu.hierarchy.tree import Hierarchy
-from hicu.storage import replacing_file
-from hicu.tables import Row, as_cell, read_rows, table_format
+from hicu.io.storage import replacing_file
+from hicu.io.tables import Row, as_cell, read_rows, table_format
 
 
 def read_surface(path: Path, hierarchy: Hierarchy) -> Surface:

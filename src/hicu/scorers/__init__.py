@@ -7,7 +7,7 @@ from hicu.errors import HicuError
 
 if TYPE_CHECKING:
     from hicu.scorers.base import Scorer
-    from hicu.settings import Settings
+    from hicu.settings.schema import Settings
 
 DEFAULT_MODEL = "stack"
 MODELS = {
@@ -33,7 +33,7 @@ def scorer_class(name: str) -> "type[Scorer]":
 
 def checked_class(name: str, settings: "Settings") -> "type[Scorer]":
     """Refuse the settings that its fit would, and warn of those that it ignores."""
-    from hicu.settings import warn_of_unread
+    from hicu.settings.schema import warn_of_unread
 
     kind = scorer_class(name)
     kind.check(settings)

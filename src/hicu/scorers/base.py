@@ -9,15 +9,15 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from hicu.checkpoints import Checkpoint
 from hicu.corpus.documents import Corpus
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix, indicator, stacked
-from hicu.processes import Place
-from hicu.settings import Settings
+from hicu.io.checkpoints import Checkpoint
+from hicu.settings.schema import Settings
 from hicu.text.tokens import Span
+from hicu.utils.processes import Place
+from hicu.utils.sparse import Matrix, indicator, stacked
 
 Item = TypeVar("Item")
 
@@ -58,7 +58,7 @@ class Run:
     place: Place = field(default_factory=Place)
 
 
-class Reading(NamedTuple):
+class ScoredBatch(NamedTuple):
     """The scores of a batch of texts, and the evidence for any of them: `evidence(row, columns)`."""
 
     scores: Matrix
@@ -99,7 +99,7 @@ class Scorer(ABC):
         return scorer, task.dev, scores
 
     @abstractmethod
-    def read(self, texts: Sequence[str]) -> Reading:
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
         """Score one of `batches(texts)`."""
 
     @abstractmethod

@@ -12,10 +12,10 @@ import numpy as np
 
 from hicu.hierarchy.surface import Entry, Surface
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix, from_keys, row_of_entries
-from hicu.scorers.base import Reading, Run, Scorer, Task
+from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
 from hicu.scorers.local import LeafPicker
 from hicu.text.tokens import Span
+from hicu.utils.sparse import Matrix, from_keys, row_of_entries
 
 
 class CarriedScorer(Scorer):
@@ -41,7 +41,7 @@ class CarriedScorer(Scorer):
     def save(self, folder: Path) -> None:
         self.fitted.save(folder)
 
-    def read(self, texts: Sequence[str]) -> Reading:
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
         reading = self.fitted.read(texts)
 
         def evidence(row: int, columns: Sequence[int]) -> list[list[Span]]:

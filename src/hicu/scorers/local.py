@@ -12,13 +12,13 @@ from scipy import sparse
 from hicu.corpus.documents import Corpus
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import indicator
+from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
 from hicu.scorers.base import Run
 from hicu.scorers.linear.features import Features
 from hicu.scorers.linear.svc import fit_svc
-from hicu.settings import Settings
-from hicu.storage import read_arrays, read_json, write_arrays, write_json
+from hicu.settings.schema import Settings
 from hicu.text.tokens import PHRASE_WORDS, stems
+from hicu.utils.sparse import indicator
 
 
 class LeafPicker(ABC):

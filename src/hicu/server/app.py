@@ -11,7 +11,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 
-from hicu.coder import Coder, parts_of
+from hicu.coder.coder import Coder, model_of
 from hicu.errors import HicuError
 from hicu.server.coding_routes import coding_routes
 from hicu.server.guard import Guard, is_loopback
@@ -24,8 +24,8 @@ _SHORTEST_TOKEN = 16
 
 
 def make_app(coder: Coder, reviews: Reviews | None = None, token: str = "", hosts: Sequence[str] = ()) -> FastAPI:
-    parts = parts_of(coder)
-    scoring = Scoring(parts)
+    fitted = model_of(coder)
+    scoring = Scoring(fitted)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -44,8 +44,8 @@ def make_app(coder: Coder, reviews: Reviews | None = None, token: str = "", host
     )
     app.state.scoring = scoring
     app.add_middleware(Guard, token=token, hosts=hosts)
-    app.include_router(coding_routes(parts, scoring, reviews is not None))
-    app.include_router(review_routes(parts, reviews))
+    app.include_router(coding_routes(fitted, scoring, reviews is not None))
+    app.include_router(review_routes(fitted, reviews))
 
     @app.get("/health")
     async def health() -> dict[str, str]:

@@ -6,18 +6,18 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import JSONResponse
 
+from hicu.coder.model import FittedModel
 from hicu.corpus.notes import Note
-from hicu.parts import Parts
 from hicu.server.schemas import BatchIn, BatchOut, CodeDetailOut, CodeOut, NoteIn, PredictionOut, SuggestIn
 from hicu.server.scoring import Scoring
 
 
-def code_systems(parts: Parts) -> list[dict[str, str]]:
-    return [{"name": system.name, "release": system.release} for system in parts.hierarchy.systems]
+def code_systems(fitted: FittedModel) -> list[dict[str, str]]:
+    return [{"name": system.name, "release": system.release} for system in fitted.hierarchy.systems]
 
 
-def coding_routes(parts: Parts, scoring: Scoring, stores_reviews: bool) -> APIRouter:
-    routes, hierarchy = APIRouter(prefix="/v1"), parts.hierarchy
+def coding_routes(fitted: FittedModel, scoring: Scoring, stores_reviews: bool) -> APIRouter:
+    routes, hierarchy = APIRouter(prefix="/v1"), fitted.hierarchy
 
     async def lines(notes: list[Note], asked: SuggestIn | BatchIn) -> list[dict[str, Any]]:
         scored = scoring.submit(notes, asked.top, asked.min_confidence, asked.assignable_only)
@@ -33,13 +33,13 @@ def coding_routes(parts: Parts, scoring: Scoring, stores_reviews: bool) -> APIRo
     async def model() -> dict[str, Any]:
         """The model's id and the facts of its card."""
         return {
-            "id": parts.card.id,
-            "model": parts.card.model,
-            "code_systems": code_systems(parts),
-            "calibrated": parts.rule.labels is not None,
-            "assignable_only": parts.assignable_only,
+            "id": fitted.card.id,
+            "model": fitted.card.model,
+            "code_systems": code_systems(fitted),
+            "calibrated": fitted.rule.labels is not None,
+            "assignable_only": fitted.assignable_only,
             "reviews": stores_reviews,
-            "facts": parts.card.facts,
+            "facts": fitted.card.facts,
         }
 
     @routes.post("/suggest", response_model=PredictionOut)

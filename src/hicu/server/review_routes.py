@@ -9,16 +9,16 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
+from hicu.coder.model import FittedModel
 from hicu.corpus.notes import read_uploaded_notes
 from hicu.errors import HicuError, quoted
-from hicu.parts import Parts
 from hicu.server.coding_routes import code_systems
 from hicu.server.reviews import Conflict, Reviews
 from hicu.server.schemas import ReviewIn
 
 
-def review_routes(parts: Parts, reviews: Reviews | None) -> APIRouter:
-    routes, hierarchy = APIRouter(prefix="/v1"), parts.hierarchy
+def review_routes(fitted: FittedModel, reviews: Reviews | None) -> APIRouter:
+    routes, hierarchy = APIRouter(prefix="/v1"), fitted.hierarchy
 
     def stored() -> Reviews:
         if reviews is None:
@@ -52,7 +52,7 @@ def review_routes(parts: Parts, reviews: Reviews | None) -> APIRouter:
     def save(review: ReviewIn) -> dict[str, Any]:
         """Add a version of a note's review. The reply comes once it is on the disk; 409 if another came first."""
         database = stored()
-        if review.model not in (None, parts.card.id):
+        if review.model not in (None, fitted.card.id):
             raise HicuError("The suggestions came from another model than the one now served. Ask for them again.")
         accepted, rejected = (
             list(dict.fromkeys(map(hierarchy.resolve, own))) for own in (review.accepted, review.rejected)
@@ -62,8 +62,8 @@ def review_routes(parts: Parts, reviews: Reviews | None) -> APIRouter:
         known = {
             "accepted": accepted,
             "rejected": rejected,
-            "model": parts.card.id,
-            "code_systems": code_systems(parts),
+            "model": fitted.card.id,
+            "code_systems": code_systems(fitted),
         }
         try:
             return database.save(review.model_dump() | known, review.base_version)

@@ -6,10 +6,10 @@ from collections import deque
 from concurrent.futures import Future
 from typing import NamedTuple
 
+from hicu.coder.model import FittedModel
+from hicu.coder.predictions import Prediction
+from hicu.coder.suggest import confidence_levels, predict
 from hicu.corpus.notes import Note
-from hicu.parts import Parts
-from hicu.predictions import Prediction
-from hicu.suggesting import confidence_levels, predict
 
 logger = logging.getLogger(__name__)
 
@@ -37,8 +37,8 @@ class _Job(NamedTuple):
 
 
 class Scoring:
-    def __init__(self, parts: Parts, most_waiting: int = MOST_WAITING) -> None:
-        self._parts, self._most = parts, most_waiting
+    def __init__(self, fitted: FittedModel, most_waiting: int = MOST_WAITING) -> None:
+        self._fitted, self._most = fitted, most_waiting
         self._jobs: deque[_Job] = deque()
         self._notes = self._characters = 0
         self._changed, self._closed = threading.Condition(), False
@@ -48,7 +48,7 @@ class Scoring:
     def submit(
         self, notes: list[Note], top: int, confidence: float | list[float] | None, assignable_only: bool | None = None
     ) -> "Future[list[Prediction]]":
-        job = _Job(notes, (top, tuple(confidence_levels(self._parts, confidence)), assignable_only), Future())
+        job = _Job(notes, (top, tuple(confidence_levels(self._fitted, confidence)), assignable_only), Future())
         with self._changed:
             if self._notes + len(notes) > self._most or self._characters + job.characters > _MOST_WAITING_CHARACTERS:
                 raise Busy
@@ -88,7 +88,7 @@ class Scoring:
             return
         try:
             notes = (note for job in jobs for note in job.notes)
-            predictions = deque(prediction for _, prediction in predict(self._parts, notes, *jobs[0].options))
+            predictions = deque(prediction for _, prediction in predict(self._fitted, notes, *jobs[0].options))
         except Exception as error:
             if len(jobs) == 1:
                 logger.error("Scoring failed with %s.", type(error).__name__)

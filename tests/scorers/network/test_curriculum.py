@@ -19,7 +19,7 @@ from hicu.scorers.network.losses import cross_entropy
 from hicu.scorers.network.model import HicuNetwork
 from hicu.scorers.network.reader import WordReader
 from hicu.scorers.network.word_vectors import random_vectors
-from hicu.settings import Settings
+from hicu.settings.schema import Settings
 
 LABEL_TREE = LabelTree(TREE, list(reversed(PARENTS)))
 

@@ -6,13 +6,13 @@ import torch
 from helpers import QUICK, TREE, notes
 
 import hicu
-from hicu.coder import parts_of
-from hicu.presets import PRESETS
+from hicu.coder.coder import model_of
 from hicu.scorers.network import hardware
 from hicu.scorers.network.decoder import Outputs
 from hicu.scorers.network.loop import Loop
 from hicu.scorers.network.model import HicuNetwork
-from hicu.settings import parse_settings
+from hicu.settings.presets import PRESETS
+from hicu.settings.schema import parse_settings
 
 
 def train(number=120, progress=None, **settings):
@@ -48,7 +48,7 @@ def test_progress_shows_the_level_loss_dev_score_and_time_left():
 def test_training_stops_when_dev_stops_improving():
     lines = []
     coder = train(20, epochs=50, patience=1, levels=1, batch_size=20, learning_rate=0.3, progress=lines.append)
-    assert sum("Level" in line for line in lines) == parts_of(coder).card.facts["best epoch"] + 1 < 50
+    assert sum("Level" in line for line in lines) == model_of(coder).card.facts["best epoch"] + 1 < 50
 
 
 def poison(monkeypatch, after):
@@ -78,7 +78,7 @@ def test_a_nan_before_any_good_weights_is_an_error(monkeypatch):
 def test_a_word_seen_only_in_dev_is_not_in_the_vocabulary():
     dev = hicu.Corpus([hicu.Document("d", "Has asthma. Zebra zebra.", ["L1"])])
     coder = hicu.train(notes(20), TREE, dev=dev, model="hicu", settings=QUICK | {"levels": 1, "epochs": 1})
-    assert {"asthma", "zebra"}.intersection(parts_of(coder).scorer.tokeniser.words) == {"asthma"}
+    assert {"asthma", "zebra"}.intersection(model_of(coder).scorer.tokeniser.words) == {"asthma"}
 
 
 def test_a_cue_at_the_end_of_a_very_long_note_is_found(trained):
@@ -107,9 +107,9 @@ def test_a_gpu_is_chosen_when_there_is_one_and_demanding_a_missing_one_is_an_err
 def test_a_gpu_and_the_cpu_give_the_same_scores(trained, tmp_path, monkeypatch):
     texts = notes(20, seed=2).texts
     trained("hicu").save(tmp_path / "model")
-    on_gpu = parts_of(trained("hicu")).scorer.score(texts).toarray()
+    on_gpu = model_of(trained("hicu")).scorer.score(texts).toarray()
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert parts_of(hicu.Coder.load(tmp_path / "model")).scorer.score(texts).toarray() == pytest.approx(
+    assert model_of(hicu.Coder.load(tmp_path / "model")).scorer.score(texts).toarray() == pytest.approx(
         on_gpu, abs=1e-3
     )
 
@@ -176,7 +176,7 @@ def test_presets_have_the_settings_of_table_3_beneath_the_users_own():
 
 
 def test_a_preset_trains_the_network_and_answers_at_its_threshold():
-    parts = parts_of(hicu.train(notes(20), TREE, settings={"preset": "caml-top50", "epochs": 1, "dimensions": 8}))
+    parts = model_of(hicu.train(notes(20), TREE, settings={"preset": "caml-top50", "epochs": 1, "dimensions": 8}))
     assert (parts.card.model, parts.rule.threshold) == ("hicu", 0.5)
 
 

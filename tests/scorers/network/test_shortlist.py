@@ -8,7 +8,7 @@ from hypothesis import given, strategies
 from sklearn.metrics import roc_auc_score
 
 import hicu
-from hicu.coder import parts_of
+from hicu.coder.coder import model_of
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.scorers.network.shortlist import _groups
 
@@ -42,7 +42,7 @@ def test_a_shortlist_finds_the_codes_gives_them_their_exact_scores_and_says_how_
     settings = {"shortlist": 40, "dimensions": 32, "epochs": 3, "titles": False, "correction": "none", "batch_size": 16}
     settings |= {"learning_rate": 0.02, "word_vectors": "random", "precision": "fp32", "dropout": 0}
     coder, test = hicu.train(notes(800, 0), WIDE, dev=notes(50, 1), model="hicu", settings=settings), notes(60, 2)
-    scorer, results = parts_of(coder).scorer, hicu.evaluate(coder, test)
+    scorer, results = model_of(coder).scorer, hicu.evaluate(coder, test)
     some, every = scorer.score(test.texts), scorer.every_score(test.texts).toarray()
     assert np.diff(some.indptr).max() <= 45
     assert some.data == pytest.approx(every[some.nonzero()], abs=1e-6)

@@ -12,7 +12,7 @@ import torch
 from helpers import FILLER, TITLES, TREE, notes
 
 import hicu
-from hicu.coder import parts_of
+from hicu.coder.coder import model_of
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "gru-encoder"
 TINY = {"epochs": 1, "dimensions": 8, "hidden": 6, "batch_size": 12, "precision": "fp32", "word_vectors": "random"}
@@ -51,7 +51,7 @@ def plug_in(tmp_path, monkeypatch):
 
 
 def check_alone_in_a_batch_and_after_loading(coder, folder):
-    scorer = parts_of(coder).scorer
+    scorer = model_of(coder).scorer
     together = scorer.score(TEXTS).toarray()
     assert np.vstack([scorer.score([text]).toarray() for text in TEXTS]) == pytest.approx(together, abs=1e-5)
     assert not np.allclose(together[0], together[1], atol=1e-5)
@@ -71,7 +71,7 @@ def test_every_encoder_goes_down_the_tree_and_scores_the_same_alone_in_a_batch_a
     encoder, method, bert, plug_in, tmp_path
 ):
     coder = train(encoder=encoder, **method, **({"pretrained": bert, "chunk": 16} if encoder == "pretrained" else {}))
-    assert parts_of(coder).card.facts["codes at each level"] == [3, 5, 7]
+    assert model_of(coder).card.facts["codes at each level"] == [3, 5, 7]
     check_alone_in_a_batch_and_after_loading(coder, tmp_path / "model")
 
 
@@ -144,7 +144,7 @@ def test_words_start_from_the_users_vectors(tmp_path, name):
     )
     (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
     settings = {"encoder": "caml", "dimensions": "auto", "titles": False, "tune_words": False, "levels": 1}
-    scorer = parts_of(train(word_vectors=tmp_path / name, **settings)).scorer
+    scorer = model_of(train(word_vectors=tmp_path / name, **settings)).scorer
     vectors = scorer.reader.word_vectors[scorer.tokeniser.encode("walk asthma")]
     torch.testing.assert_close(vectors, torch.tensor([[0.6, 0.8, 0, 0], [0, 0, 1, 0]]))
 

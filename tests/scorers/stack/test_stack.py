@@ -7,7 +7,7 @@ import pytest
 from helpers import FILLER, PARENTS, QUICK, TITLES, TREE, confusable_phrases, notes
 
 import hicu
-from hicu.coder import parts_of
+from hicu.coder.coder import model_of
 from hicu.corpus.documents import CodedSpan
 from hicu.scorers.base import Run, Task
 from hicu.scorers.stack.coverage import Coverage
@@ -17,7 +17,7 @@ from hicu.scorers.stack.folds import Folds
 from hicu.scorers.stack.observing import Observation
 from hicu.scorers.stack.plan import Plan
 from hicu.scorers.terms.matcher import Matcher
-from hicu.settings import Settings
+from hicu.settings.schema import Settings
 
 NO_NETWORK = {"network": False}
 
@@ -125,7 +125,7 @@ def test_an_embedding_model_is_copied_into_the_folder_and_never_downloaded_unask
     shutil.rmtree(tmp_path / "tiny")
     texts = notes(5, seed=2).texts
     assert hicu.Coder.load(tmp_path / "model").suggest(texts) == coder.suggest(texts)
-    assert "sentence embeddings" in parts_of(coder).card.facts["members"]
+    assert "sentence embeddings" in model_of(coder).card.facts["members"]
     with pytest.raises(hicu.HicuError, match="download=true"):
         hicu.train(notes(60), TREE, settings={"embeddings": "made-up/model"})
 

@@ -16,8 +16,8 @@ from hicu.datasets.mimic.recipes import MIMIC3, MIMIC4, SPLITS, Recipe
 from hicu.datasets.mimic.splits import read_splits
 from hicu.datasets.mimic.tables import Summaries, Tables, read_codes, read_titles
 from hicu.errors import HicuError, counted, some
-from hicu.storage import replacing_file, writing
-from hicu.tables import as_cell
+from hicu.io.storage import replacing_file, writing
+from hicu.io.tables import as_cell
 
 logger = logging.getLogger(__name__)
 

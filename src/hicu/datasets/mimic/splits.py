@@ -7,7 +7,7 @@ from hicu.datasets.mimic.folder import Folder
 from hicu.datasets.mimic.recipes import SPLITS, Recipe
 from hicu.datasets.mimic.tables import whole_number
 from hicu.errors import HicuError, import_extra, quoted, some
-from hicu.tables import column_key, open_text, reading
+from hicu.io.tables import column_key, open_text, reading
 
 _Entry = tuple[str, str, str]  # the place, the stay and its split
 

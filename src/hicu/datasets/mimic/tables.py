@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 from hicu.datasets.mimic.codes import Code, dotted
 from hicu.datasets.mimic.folder import Folder
 from hicu.errors import HicuError, counted, quoted
-from hicu.tables import Row, read_rows
+from hicu.io.tables import Row, read_rows
 
 logger = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hicu.matrices import Matrix, from_rows, unit_rows, with_data
-from hicu.storage import read_arrays, read_json, write_arrays, write_json
+from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
 from hicu.text.tokens import WORD, are_phrases, character_runs, stemmer
+from hicu.utils.sparse import Matrix, from_rows, unit_rows, with_data
 
 _MOST_FEATURES = 300_000
 

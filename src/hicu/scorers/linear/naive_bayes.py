@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hicu.matrices import Matrix, with_data
 from hicu.scorers.linear.weights import Weights
+from hicu.utils.sparse import Matrix, with_data
 
 
 def fit_naive_bayes(features: Matrix, truth: Matrix, smoothing: float, single_label: bool) -> Weights:

@@ -9,15 +9,15 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix, from_dense
-from hicu.progress import reporter
-from hicu.scorers.base import Reading, Run, Scorer, Task
+from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
+from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
 from hicu.scorers.linear.features import Features
 from hicu.scorers.linear.naive_bayes import fit_naive_bayes
 from hicu.scorers.linear.svc import fit_svc
 from hicu.scorers.linear.weights import Weights
-from hicu.storage import read_arrays, read_json, write_arrays, write_json
 from hicu.text.tokens import Span, heaviest_words, word_spans
+from hicu.utils.progress import reporter
+from hicu.utils.sparse import Matrix, from_dense
 
 
 class LinearScorer(Scorer):
@@ -37,7 +37,7 @@ class LinearScorer(Scorer):
         weights = cls.fit_weights(features(task.train.texts), task.truth(task.train), task, run)
         return cls(task.labels, bool(task.settings.single_label), features, weights)
 
-    def read(self, texts: Sequence[str]) -> Reading:
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
         margins = self.sharpness * self.weights.margins(self.features(texts))
 
         def evidence(row: int, columns: Sequence[int]) -> list[list[Span]]:
@@ -48,7 +48,7 @@ class LinearScorer(Scorer):
             pull = self.weights.own[features][:, list(columns)].toarray() * self.features.rarity[features, None]
             return [heaviest_words(texts[row], words, np.bincount(positions[first], own, len(words))) for own in pull.T]
 
-        return Reading(from_dense(softmax(margins, axis=1) if self.single_label else expit(margins)), evidence)
+        return ScoredBatch(from_dense(softmax(margins, axis=1) if self.single_label else expit(margins)), evidence)
 
     def save(self, folder: Path) -> None:
         self.features.save(folder)

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hicu.matrices import Matrix, stacked
 from hicu.scorers.linear.weights import Weights
+from hicu.utils.sparse import Matrix, stacked
 
 _SMALLEST_WEIGHT = 0.01  # smaller ones are most of the weights and none of the accuracy
 _NEVER = -3.0  # the margin of a label with no example

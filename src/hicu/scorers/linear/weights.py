@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hicu.matrices import Matrix
+from hicu.utils.sparse import Matrix
 
 
 class Weights(NamedTuple):

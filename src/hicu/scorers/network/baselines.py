@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hicu.hierarchy.label_tree import LabelTree
-from hicu.matrices import Matrix, best, with_data
 from hicu.scorers.network import poincare
 from hicu.scorers.network.attention import Tokens, summaries
 from hicu.scorers.network.codes import Bags, CodeVectors, Correction, handed_over
@@ -18,6 +17,7 @@ from hicu.scorers.network.curriculum import Level
 from hicu.scorers.network.decoder import Constants, Decoder, Outputs, log_odds
 from hicu.scorers.network.packing import Packed
 from hicu.scorers.network.titles import Titles
+from hicu.utils.sparse import Matrix, best, with_data
 
 _CATEGORY_DEPTH = 3  # in ICD, the code up to its dot
 _JOINT_WIDTH = 128

@@ -18,7 +18,7 @@ from hicu.scorers.network.reader import Reader, WordReader
 from hicu.scorers.network.titles import Titles, terms_of
 from hicu.scorers.network.vocabulary import Tokeniser, Vocabulary
 from hicu.scorers.network.word_vectors import random_vectors, read_vectors, word2vec
-from hicu.settings import Settings
+from hicu.settings.schema import Settings
 
 
 class Start(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hicu.hierarchy.label_tree import LabelTree
-from hicu.matrices import Matrix, with_data
+from hicu.utils.sparse import Matrix, with_data
 
 _LEAST_GROWTH = 1.1
 

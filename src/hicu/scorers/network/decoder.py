@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hicu.matrices import Matrix
 from hicu.scorers.network.attention import Tokens
 from hicu.scorers.network.codes import Bags, CodeVectors, Correction
 from hicu.scorers.network.curriculum import Level
 from hicu.scorers.network.shortlist import Shortlist
+from hicu.utils.sparse import Matrix
 
 Constants = Mapping[str, Tensor]
 UNSCORED = -60.0  # the logit of a code outside a note's shortlist

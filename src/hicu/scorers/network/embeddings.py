@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hicu.errors import HicuError, import_extra
-from hicu.storage import read_arrays, write_arrays
+from hicu.io.storage import read_arrays, write_arrays
 
 _AT_ONCE = 2000
 

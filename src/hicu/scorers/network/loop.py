@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from hicu.decisions.thresholds import best_threshold
 from hicu.errors import HicuError
-from hicu.evaluation.metrics import Ranks, code_aucs, defined_mean
-from hicu.matrices import Matrix, from_dense, kept, stacked
+from hicu.io.storage import digest_of
+from hicu.metrics.flat import Ranks, code_aucs, defined_mean
 from hicu.scorers.base import Run
 from hicu.scorers.network.decoder import UNSCORED, Outputs
 from hicu.scorers.network.hardware import chosen_device, uses_bf16
@@ -22,8 +22,8 @@ from hicu.scorers.network.losses import Loss
 from hicu.scorers.network.state import Position, Saver, State
 from hicu.scorers.network.team import Team
 from hicu.scorers.network.watching import Curves, Progress
-from hicu.settings import Settings
-from hicu.storage import digest_of
+from hicu.settings.schema import Settings
+from hicu.utils.sparse import Matrix, from_dense, kept, stacked
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hicu.settings import Settings
+from hicu.settings.schema import Settings
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 

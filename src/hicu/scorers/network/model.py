@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hicu.matrices import Matrix
 from hicu.scorers.network.curriculum import Level
 from hicu.scorers.network.decoder import Decoder, Outputs
 from hicu.scorers.network.reader import Reader
 from hicu.scorers.network.shortlist import Shortlist
+from hicu.utils.sparse import Matrix
 
 
 class HicuNetwork(nn.Module):

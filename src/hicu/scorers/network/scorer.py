@@ -11,8 +11,8 @@ from torch import Tensor
 
 from hicu.errors import HicuError
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import SMALLEST_SCORE, Matrix, from_dense, stacked
-from hicu.scorers.base import Reading, Run, Scorer, Task, batches
+from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
+from hicu.scorers.base import Run, ScoredBatch, Scorer, Task, batches
 from hicu.scorers.network.attention import Tokens
 from hicu.scorers.network.baselines import DECODERS
 from hicu.scorers.network.building import check_settings
@@ -24,9 +24,9 @@ from hicu.scorers.network.reader import Reader, WordReader
 from hicu.scorers.network.shortlist import Shortlist
 from hicu.scorers.network.vocabulary import Tokeniser, Vocabulary
 from hicu.scorers.network.weights import load_weights, save_weights
-from hicu.settings import NETWORK_KEYS, Settings
-from hicu.storage import read_arrays, read_json, write_arrays, write_json
+from hicu.settings.schema import NETWORK_KEYS, Settings
 from hicu.text.tokens import Span, heaviest_words, word_spans
+from hicu.utils.sparse import SMALLEST_SCORE, Matrix, from_dense, stacked
 
 
 @dataclass
@@ -60,7 +60,7 @@ class HicuScorer(Scorer):
         cls.fit(task, run)
 
     @torch.no_grad()
-    def read(self, texts: Sequence[str]) -> Reading:
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
         notes = list(map(self.tokeniser.encode, texts))
         tokens = self.reader(notes)
         keys = tokens.keys.split(tokens.lengths)
@@ -72,7 +72,7 @@ class HicuScorer(Scorer):
                 heaviest_words(texts[row], words, own) for own in self.tokeniser.by_word(texts[row], words, attention)
             ]
 
-        return Reading(
+        return ScoredBatch(
             self._shortlisted(notes, tokens, self.shortlist) if self.shortlist else self._all(tokens), evidence
         )
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hicu.hierarchy.label_tree import LabelTree
-from hicu.matrices import Matrix, best, from_rows, ranked, runs
 from hicu.scorers.network.titles import Titles
+from hicu.utils.sparse import Matrix, best, from_rows, ranked, runs
 
 USUAL_SIZE = 1024
 PAYS_ABOVE = 3  # times its size in codes

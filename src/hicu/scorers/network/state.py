@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, field
 import torch
 from torch import Tensor, nn
 
-from hicu.checkpoints import Checkpoint, Saved
+from hicu.io.checkpoints import Checkpoint, Saved
 
 _CHECKPOINT_SHARE = 0.05  # the most of the time that goes into writing them
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, distributed, nn
 
 from hicu.errors import HicuError
-from hicu.processes import Place
+from hicu.utils.processes import Place
 
 Item = TypeVar("Item")
 _PATIENCE = timedelta(hours=12)  # one process may be busy for long. One that dies is reported by torchrun at once.

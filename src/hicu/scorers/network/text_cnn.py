@@ -15,17 +15,17 @@ from torch import Tensor, nn
 
 from hicu.errors import counted
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import from_dense
-from hicu.scorers.base import Reading, Run, Scorer, Task
+from hicu.io.storage import read_json, write_json
+from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
 from hicu.scorers.network.decoder import Outputs, log_odds
 from hicu.scorers.network.hardware import chosen_device, seeded
 from hicu.scorers.network.loop import Examples, Loop, Recipe
 from hicu.scorers.network.losses import chosen_loss, softmax_cross_entropy
 from hicu.scorers.network.packing import Packed
 from hicu.scorers.network.weights import load_weights, save_weights
-from hicu.settings import TRAINING_KEYS
-from hicu.storage import read_json, write_json
+from hicu.settings.schema import TRAINING_KEYS
 from hicu.text.tokens import WORD, Span, are_phrases, character_runs, heaviest_words, stemmer, word_spans
+from hicu.utils.sparse import from_dense
 
 _KERNELS = (1, 2, 3)
 _FILTERS = 128
@@ -106,7 +106,7 @@ class TextCnnScorer(Scorer):
         return logits.softmax(dim=1) if self.single_label else logits.sigmoid()
 
     @torch.no_grad()
-    def read(self, texts: Sequence[str]) -> Reading:
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
         encoded = list(map(self.pieces.encode, texts))
         responses, pooled = self.network.filters(encoded)
         by_text = responses.split(list(map(len, encoded)))
@@ -118,7 +118,7 @@ class TextCnnScorer(Scorer):
             words = word_spans(texts[row])
             return [heaviest_words(texts[row], words, own) for own in weights.cpu().numpy()]
 
-        return Reading(from_dense(self._to_scores(self.network.output(pooled)).cpu().numpy()), evidence)
+        return ScoredBatch(from_dense(self._to_scores(self.network.output(pooled)).cpu().numpy()), evidence)
 
     def save(self, folder: Path) -> None:
         pieces = {"pieces": self.pieces.pieces, "language": self.pieces.language, "phrases": self.pieces.phrases}

@@ -11,9 +11,9 @@ import numpy as np
 
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix, from_rows
 from hicu.scorers.network.vocabulary import Tokeniser
 from hicu.text.tokens import has_words
+from hicu.utils.sparse import Matrix, from_rows
 
 _LONGEST_TITLE = 36
 

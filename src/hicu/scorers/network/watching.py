@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from hicu.errors import import_extra
-from hicu.progress import Every, duration
+from hicu.io.storage import writing
 from hicu.scorers.network.state import Position
-from hicu.storage import writing
+from hicu.utils.progress import Every, duration
 
 
 class Progress:

@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from hicu.storage import read_arrays, write_arrays
+from hicu.io.storage import read_arrays, write_arrays
 
 
 def save_weights(path: Path, weights: Mapping[str, Tensor]) -> None:

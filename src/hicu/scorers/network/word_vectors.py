@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from hicu.errors import HicuError
+from hicu.io.storage import digest_of
+from hicu.io.tables import open_text, reading
 from hicu.scorers.network.vocabulary import Vocabulary
-from hicu.storage import digest_of
-from hicu.tables import open_text, reading
 from hicu.text.tokens import stemmer
 
 _WORD2VEC_TOKENS = 10_000_000  # a small corpus gets more passes, up to about this many tokens in all

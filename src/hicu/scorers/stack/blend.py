@@ -10,11 +10,11 @@ from scipy.special import expit, logit
 from hicu.corpus.documents import Corpus
 from hicu.decisions.calibration import fit_logistic, log_odds
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix, at_entries, best, indicator, stacked, with_data
+from hicu.io.storage import read_json, write_json
 from hicu.scorers import scorer_class
-from hicu.scorers.base import Reading, Scorer, batches
-from hicu.storage import read_json, write_json
+from hicu.scorers.base import ScoredBatch, Scorer, batches
 from hicu.text.tokens import Span
+from hicu.utils.sparse import Matrix, at_entries, best, indicator, stacked, with_data
 
 Evidence = Callable[[int, Sequence[int]], list[list[Span]]]
 _PROPOSED = 100  # the network's best codes join the candidates
@@ -27,13 +27,13 @@ class NetworkMember:
         self.network, self._width = network, len(labels)
         self._labels = indicator([network.labels], labels).indices
 
-    def read(self, texts: Sequence[str]) -> Reading:
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
         """In the stack's columns."""
         scores, evidence, _ = self.network.read(texts)
         moved = Matrix((scores.data, self._labels[scores.indices], scores.indptr), shape=(len(texts), self._width))
-        return Reading(moved, lambda row, labels: evidence(row, np.searchsorted(self._labels, labels).tolist()))
+        return ScoredBatch(moved, lambda row, labels: evidence(row, np.searchsorted(self._labels, labels).tolist()))
 
-    def filling_in(self, evidence: Evidence, network: Reading) -> Evidence:
+    def filling_in(self, evidence: Evidence, network: ScoredBatch) -> Evidence:
         """The same evidence, with the most attended words for a code that has none."""
 
         def filled(row: int, labels: Sequence[int]) -> list[list[Span]]:

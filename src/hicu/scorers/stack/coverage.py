@@ -5,10 +5,10 @@ Shapes: L labels, V words.
 
 import numpy as np
 
-from hicu.matrices import Matrix, group_max, row_of_entries, runs, with_data
 from hicu.scorers.stack.observing import Observation
 from hicu.scorers.terms.matcher import Matcher
 from hicu.text.tokens import PHRASE_WORDS
+from hicu.utils.sparse import Matrix, group_max, row_of_entries, runs, with_data
 
 _MOST_WORDS = 3 * PHRASE_WORDS  # a longer text is no phrase, and its other words are left to the other features
 

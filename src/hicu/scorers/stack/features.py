@@ -10,13 +10,23 @@ from typing import NamedTuple
 import numpy as np
 
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix, at_entries, best, from_keys, group_max, kept, positions, ranks_within, row_of_entries
 from hicu.scorers.stack.coverage import Coverage
 from hicu.scorers.stack.knowledge import Knowledge
 from hicu.scorers.stack.observing import Observation
 from hicu.scorers.terms.matcher import ByCode, Matcher
 from hicu.scorers.terms.support import support
 from hicu.scorers.terms.wording import Trait
+from hicu.utils.sparse import (
+    Matrix,
+    at_entries,
+    best,
+    from_keys,
+    group_max,
+    kept,
+    positions,
+    ranks_within,
+    row_of_entries,
+)
 
 Columns = dict[str, np.ndarray]
 _PROPOSED = {

@@ -10,7 +10,6 @@ from hicu.corpus.documents import Corpus
 from hicu.corpus.splits import folds as patient_folds
 from hicu.decisions.thresholds import best_threshold
 from hicu.errors import counted
-from hicu.matrices import Matrix, from_keys, indicator, stacked
 from hicu.scorers import scorer_class
 from hicu.scorers.base import Run, Task
 from hicu.scorers.stack.blend import Blend, NetworkMember
@@ -20,7 +19,8 @@ from hicu.scorers.stack.members import Members
 from hicu.scorers.stack.memory import Memory, phrase_key
 from hicu.scorers.stack.plan import FOLDS, NETWORK_LABELS, Plan
 from hicu.scorers.stack.ranker import Ranker
-from hicu.settings import NETWORK_KEYS, STACK_KEYS, Settings, warn_of_unread
+from hicu.settings.schema import NETWORK_KEYS, STACK_KEYS, Settings, warn_of_unread
+from hicu.utils.sparse import Matrix, from_keys, indicator, stacked
 
 _CROSS_FITS = 3
 _MOST_HELD_OUT = 4000

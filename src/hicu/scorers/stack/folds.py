@@ -8,8 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from hicu.corpus.documents import Corpus
-from hicu.matrices import Matrix, indicator, stacked
-from hicu.progress import reporter
 from hicu.scorers.base import Run, Task, batches
 from hicu.scorers.stack.features import Describer, Shape
 from hicu.scorers.stack.knowledge import Knowledge
@@ -19,6 +17,8 @@ from hicu.scorers.stack.ranker import table
 from hicu.scorers.terms.links import word_links
 from hicu.scorers.terms.matcher import Matcher
 from hicu.scorers.terms.wording import Phrasing, Trait, Wording
+from hicu.utils.progress import reporter
+from hicu.utils.sparse import Matrix, indicator, stacked
 
 _LONGEST_TERM = 10  # words
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from hicu.matrices import Matrix, best, kept, positions, row_of_entries, unit_rows, with_data
+from hicu.io.storage import read_arrays, write_arrays
 from hicu.scorers.linear.svc import fit_svc
 from hicu.scorers.stack.observing import Summary, is_pair
 from hicu.scorers.stack.plan import Plan
-from hicu.storage import read_arrays, write_arrays
+from hicu.utils.sparse import Matrix, best, kept, positions, row_of_entries, unit_rows, with_data
 
 _ASSOCIATES = 60  # features kept for each label
 _NEIGHBOUR_WORDS = 100  # the most telling words of a text, by which neighbours are found

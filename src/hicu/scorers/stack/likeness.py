@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hicu.matrices import Matrix, from_rows, kept, row_of_entries, runs, unit_rows, with_data
-from hicu.progress import reporter
 from hicu.scorers.base import Run
 from hicu.scorers.stack.observing import Observation, counts
 from hicu.scorers.terms.index import TermIndex, packed_letters
 from hicu.scorers.terms.mentions import Tokens
-from hicu.settings import Settings
+from hicu.settings.schema import Settings
 from hicu.text.abbreviations import singular_acronym
 from hicu.text.spelling import skeleton, uninflector
 from hicu.text.tokens import character_runs
+from hicu.utils.progress import reporter
+from hicu.utils.sparse import Matrix, from_rows, kept, row_of_entries, runs, unit_rows, with_data
 
 if TYPE_CHECKING:
     from hicu.scorers.network.embeddings import Embeddings

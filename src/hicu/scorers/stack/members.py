@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from hicu.matrices import Matrix, from_keys, stacked
-from hicu.scorers.base import Reading, batches
+from hicu.scorers.base import ScoredBatch, batches
 from hicu.scorers.stack.blend import Blend
 from hicu.scorers.stack.features import Describer
 from hicu.scorers.stack.likeness import Likenesses
@@ -15,6 +14,7 @@ from hicu.scorers.stack.memory import Memory
 from hicu.scorers.stack.observing import Observation
 from hicu.scorers.stack.ranker import Ranker, table
 from hicu.text.tokens import Span
+from hicu.utils.sparse import Matrix, from_keys, stacked
 
 _CONVINCING = 0.02  # the merit below which a mention is no evidence
 
@@ -33,13 +33,13 @@ class Members:
         """The ranker's scores alone."""
         return stacked([self._rank(batch).scores for batch in batches(texts, len)])
 
-    def read(self, texts: Sequence[str]) -> Reading:
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
         scores, evidence, _ = self._rank(texts)
         if self.blend:
             network = self.blend.member.read(texts)
             scores, evidence = self.blend(scores, network.scores), self.blend.member.filling_in(evidence, network)
         if not self.memory:
-            return Reading(scores, evidence)
+            return ScoredBatch(scores, evidence)
         scores, remembered = self.memory.recall(texts, scores)
 
         def whole_phrase(row: int, labels: Sequence[int]) -> list[list[Span]]:
@@ -49,9 +49,9 @@ class Members:
                 for label, own in zip(labels, evidence(row, labels), strict=True)
             ]
 
-        return Reading(scores, whole_phrase, remembered)
+        return ScoredBatch(scores, whole_phrase, remembered)
 
-    def _rank(self, texts: Sequence[str]) -> Reading:
+    def _rank(self, texts: Sequence[str]) -> ScoredBatch:
         matcher = self.describer.matcher
         seen = Observation(texts, matcher, matcher.links, self.negation, self.family_history)
         keys, columns, mentions = self.describer(seen, self.alike(seen))
@@ -69,4 +69,4 @@ class Members:
                     spans[at] = [span] if strength else mentions.spans(row, labels[at])
             return spans
 
-        return Reading(scores, evidence)
+        return ScoredBatch(scores, evidence)

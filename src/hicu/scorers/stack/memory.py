@@ -9,9 +9,9 @@ import numpy as np
 
 from hicu.corpus.documents import Document
 from hicu.errors import counted, some
-from hicu.matrices import Matrix, from_rows, row_of_entries, with_data
-from hicu.storage import read_json, write_json
+from hicu.io.storage import read_json, write_json
 from hicu.text.tokens import PHRASE_WORDS, fold
+from hicu.utils.sparse import Matrix, from_rows, row_of_entries, with_data
 
 logger = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hicu.matrices import Matrix, from_keys
 from hicu.scorers.terms.matcher import ByCode, Matcher
 from hicu.scorers.terms.mentions import Mentions, Tokens, find_mentions, look_up
 from hicu.scorers.terms.support import NOT_MEANT, support
 from hicu.scorers.terms.wording import Trait
 from hicu.text.tokens import stemmer
+from hicu.utils.sparse import Matrix, from_keys
 
 _HASHES = 2**24  # words and matched codes take the columns below this, and pairs of words as many above it
 _WHOLE = 0.75  # a term counts as present from this share

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from hicu.progress import duration
 from hicu.scorers.base import Task
 from hicu.text.tokens import are_phrases
+from hicu.utils.progress import duration
 
 FOLDS = 10
 NETWORK_LABELS = 2500

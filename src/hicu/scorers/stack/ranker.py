@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from hicu.io.storage import read_json, write_json
 from hicu.scorers.stack.plan import Plan
-from hicu.storage import read_json, write_json
 
 _OPTIONS = {
     "objective": "binary",

@@ -7,9 +7,9 @@ from typing import Self
 
 from hicu.corpus.documents import Corpus
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix
+from hicu.io.storage import read_json, write_json
 from hicu.scorers import scorer_class
-from hicu.scorers.base import Reading, Run, Scorer, Task
+from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
 from hicu.scorers.stack.blend import Blend
 from hicu.scorers.stack.features import Describer, Shape
 from hicu.scorers.stack.fitting import assist_stack, fit_stack
@@ -19,8 +19,8 @@ from hicu.scorers.stack.members import Members
 from hicu.scorers.stack.memory import Memory
 from hicu.scorers.stack.ranker import Ranker
 from hicu.scorers.terms.matcher import Matcher
-from hicu.settings import NETWORK_KEYS, STACK_KEYS, TERMS_KEYS, Settings
-from hicu.storage import read_json, write_json
+from hicu.settings.schema import NETWORK_KEYS, STACK_KEYS, TERMS_KEYS, Settings
+from hicu.utils.sparse import Matrix
 
 
 class StackScorer(Scorer):
@@ -49,7 +49,7 @@ class StackScorer(Scorer):
         members, held_out, scores = fit_stack(task, run)
         return cls(members), held_out, scores
 
-    def read(self, texts: Sequence[str]) -> Reading:
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
         return self.members.read(texts)
 
     def save(self, folder: Path) -> None:

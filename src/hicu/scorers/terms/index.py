@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix, kept, row_of_entries
+from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
 from hicu.scorers.terms.wording import Phrasing, Trait, Wording, is_acronym
-from hicu.storage import read_arrays, read_json, write_arrays, write_json
 from hicu.text.spelling import uninflector
+from hicu.utils.sparse import Matrix, kept, row_of_entries
 
 UNLISTED_RARITY = 0.7
 _KEY_SHARE = 0.7

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from rapidfuzz.distance import OSA, Prefix
 
-from hicu.matrices import Matrix, best, from_rows, kept, row_of_entries
 from hicu.scorers.terms.index import TermIndex
 from hicu.text.abbreviations import singular_acronym
 from hicu.text.languages import language_of
 from hicu.text.spelling import skeleton, uninflector
 from hicu.text.tokens import character_runs, fold, stemmer
+from hicu.utils.sparse import Matrix, best, from_rows, kept, row_of_entries
 
 _SHORTEST_VARIANT = 5  # letters; shorter words are too often one letter from another
 _REMEMBERED = 200_000

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hicu.matrices import Matrix, kept, row_of_entries, with_data
 from hicu.scorers.terms.index import TermIndex
 from hicu.scorers.terms.wording import Trait
+from hicu.utils.sparse import Matrix, kept, row_of_entries, with_data
 
 _MOST_WORDS = 5
 

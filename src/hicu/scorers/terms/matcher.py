@@ -9,16 +9,16 @@ import numpy as np
 from hicu.errors import HicuError
 from hicu.hierarchy.cells import code_in
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix
+from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
+from hicu.io.tables import read_rows
 from hicu.scorers.base import Task
 from hicu.scorers.terms.index import Sources, TermIndex, terminology
 from hicu.scorers.terms.lexicon import Lexicon
 from hicu.scorers.terms.links import word_links
 from hicu.scorers.terms.mentions import Mentions, Tokens
 from hicu.scorers.terms.wording import Wording
-from hicu.storage import read_arrays, read_json, write_arrays, write_json
-from hicu.tables import read_rows
 from hicu.text.tokens import Span
+from hicu.utils.sparse import Matrix
 
 _SPANS_SHOWN = 3
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hicu.matrices import Matrix, group_max, ranks_within, row_of_entries, runs
 from hicu.scorers.terms.index import UNLISTED_RARITY, TermIndex
 from hicu.scorers.terms.lexicon import Lexicon
 from hicu.scorers.terms.wording import Trait
 from hicu.text.context import read_words
+from hicu.utils.sparse import Matrix, group_max, ranks_within, row_of_entries, runs
 
 _LEAST_SHARE, _LEAST_IN_A_PHRASE = 0.45, 0.3
 _ANCHORS = 3  # occurrences of a term's rarest word that are tried in one sentence

@@ -9,13 +9,13 @@ import numpy as np
 from hicu.corpus.documents import Corpus
 from hicu.errors import HicuError
 from hicu.hierarchy.tree import Hierarchy
-from hicu.matrices import Matrix, from_keys
-from hicu.scorers.base import Reading, Run, Scorer, Task
+from hicu.io.storage import read_json, write_json
+from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
 from hicu.scorers.terms.matcher import ByCode, Matcher
 from hicu.scorers.terms.mentions import Tokens, find_mentions, look_up
 from hicu.scorers.terms.support import NOT_MEANT, support
-from hicu.settings import TERMS_KEYS
-from hicu.storage import read_json, write_json
+from hicu.settings.schema import TERMS_KEYS
+from hicu.utils.sparse import Matrix, from_keys
 
 _MOST_TO_CALIBRATE = 5000
 
@@ -44,7 +44,7 @@ class TermsScorer(Scorer):
         sample = documents.subset(range(0, len(documents), len(documents) // _MOST_TO_CALIBRATE + 1))
         return scorer, sample, scorer.score(sample.texts)
 
-    def read(self, texts: Sequence[str]) -> Reading:
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
         matcher, tokens = self.matcher, Tokens(texts, self.matcher.index.language)
         mentions = find_mentions(tokens, look_up(tokens, matcher.lexicon, matcher.links), matcher.index)
         not_meant = (mentions.denied & self.negation) | (mentions.family & self.family_history)
@@ -53,7 +53,7 @@ class TermsScorer(Scorer):
         repeats = codes.sentences(merit > 0.3)
         scores = merit[codes.best] ** (1 / (1 + 0.6 * np.log(np.maximum(repeats, 1))))
         matrix = from_keys(codes.keys, scores, (len(texts), len(self.labels)))
-        return Reading(matrix, lambda row, columns: [codes.spans(row, column) for column in columns])
+        return ScoredBatch(matrix, lambda row, columns: [codes.spans(row, column) for column in columns])
 
     def save(self, folder: Path) -> None:
         self.matcher.save(folder)

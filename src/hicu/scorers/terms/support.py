@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hicu.matrices import group_max
 from hicu.scorers.terms.matcher import Matcher
 from hicu.scorers.terms.mentions import Mentions
 from hicu.scorers.terms.wording import Trait
+from hicu.utils.sparse import group_max
 
 _PREFERENCE = {Trait.OTHER: 0.6, Trait.LOOSE: 0.75, Trait.INHERITED: 0.9}
 _SYNONYM = 0.9

@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 from hicu.errors import HicuError
-from hicu.plugins import installed_encoders
 from hicu.scorers.network.encoders.base import PackedEncoder, Sizes
 from hicu.scorers.network.encoders.bilstm import BiLstm
 from hicu.scorers.network.encoders.cnn import Caml, Cnn
@@ -13,6 +12,7 @@ from hicu.scorers.network.encoders.dense import DenseCnn
 from hicu.scorers.network.encoders.multirescnn import MultiResCnn
 from hicu.scorers.network.encoders.plugins import PlugIn
 from hicu.scorers.network.encoders.rac import Rac
+from hicu.scorers.network.plugin_protocol import installed_encoders
 
 
 class EncoderKind(NamedTuple):

@@ -1,0 +1,1 @@
+"""Tables, safe writes and checkpoints."""

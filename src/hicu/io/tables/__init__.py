@@ -1,0 +1,49 @@
+"""Rows of a table with their line numbers: CSV, TSV, JSON Lines, Parquet or xlsx, gzipped or not.
+
+Every table that the product reads comes through here. Column names match in any letter case, the separator is the one
+that reveals the header, and title rows and empty rows are passed over.
+"""
+
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from hicu.errors import HicuError
+from hicu.io.tables.binary import parquet_rows, workbook_rows
+from hicu.io.tables.files import BINARY, JSON_LINES, decoded, open_bytes, open_text, reading, table_format
+from hicu.io.tables.header import HEADER_WITHIN
+from hicu.io.tables.rows import Row, as_cell, column_key, from_cell, is_empty
+from hicu.io.tables.text import delimited_rows, json_rows
+
+__all__ = [
+    "HEADER_WITHIN",
+    "Row",
+    "as_cell",
+    "column_key",
+    "from_cell",
+    "is_empty",
+    "open_bytes",
+    "open_text",
+    "read_rows",
+    "reading",
+    "table_format",
+]
+
+
+def read_rows(
+    path: Path, required: Sequence[str], *, encoding: str | None = None, content: bytes | None = None
+) -> Iterator[Row]:
+    """Stream the rows of a table that has the required columns. With `content`, `path` only names it."""
+    kind = table_format(path)
+    if content is None and path.is_dir():
+        raise HicuError(f"{path}: this is a folder. Give a CSV, TSV, JSON Lines, Parquet or xlsx file.")
+    if kind in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise HicuError(f"{path}: this kind of workbook is not read. Save it as xlsx or CSV.")
+    if kind in (".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z"):
+        raise HicuError(f"{path}: a table is read plain or gzipped. Unpack this file first.")
+    with reading(path), open_bytes(path) if content is None else io.BytesIO(content) as file:
+        if kind in BINARY:
+            yield from (parquet_rows if kind == ".parquet" else workbook_rows)(path, file, required)
+        else:
+            lines = decoded(file, encoding)
+            yield from (json_rows if kind in JSON_LINES else delimited_rows)(path, lines, required)

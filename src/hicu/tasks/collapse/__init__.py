@@ -1,0 +1,1 @@
+"""Find the surface that a corpus supports: `hicu collapse`."""

@@ -1,0 +1,1 @@
+"""Code a file of notes: `hicu predict`."""

@@ -1,0 +1,224 @@
+"""Corpus + hierarchy + settings -> Coder."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from hicu.coder.card import ModelCard
+from hicu.coder.coder import Coder
+from hicu.coder.model import FittedModel
+from hicu.corpus.documents import Corpus
+from hicu.corpus.labels import settle_labels
+from hicu.corpus.splits import check_apart, hold_out
+from hicu.decisions.rule import DecisionRule
+from hicu.errors import HicuError, check_kind, counted, some
+from hicu.hierarchy.label_tree import LabelTree
+from hicu.hierarchy.surface import Surface
+from hicu.hierarchy.surface_file import read_surface
+from hicu.hierarchy.tree import Hierarchy
+from hicu.io.checkpoints import Checkpoint
+from hicu.io.storage import digest, digest_of
+from hicu.metrics.report import labels_digest, pair_f1
+from hicu.scorers import checked_class, scorer_class, usual_model
+from hicu.scorers.base import Run, Scorer, Task
+from hicu.scorers.local import LeafPicker
+from hicu.settings.schema import Settings, parse_settings
+from hicu.text.languages import likely_language
+from hicu.text.tokens import can_stem, has_words
+
+logger = logging.getLogger(__name__)
+
+_SINGLE_LABEL_SHARE = 0.95
+
+
+def train(
+    corpus: Corpus | None,
+    hierarchy: Hierarchy,
+    *,
+    dev: Corpus | None = None,
+    model: str | None = None,
+    surface: Surface | str | os.PathLike[str] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    progress: Callable[[str], None] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> Coder:
+    """Train a model.
+
+    The default model is the stack; with a preset, `hicu`; and with no corpus, `terms`.
+
+    Stopping, the threshold and calibration come from `dev`, or from a part of the corpus that is held out. `surface`
+    is a cut through the hierarchy, or its file. `progress` receives a line of text now and then. A network keeps its
+    state in the file `checkpoint`, and continues from it if it exists. Delete it once the model is saved.
+    """
+    job = Job(corpus, hierarchy, dev, model, surface, parse_settings(settings or {}))
+    return job.lead(start_run(seed, progress), Path(checkpoint) if checkpoint else None, resume=True)
+
+
+class Job:
+    """What to train, checked. Of several processes, one leads and gets the coder, and the others assist."""
+
+    def __init__(
+        self,
+        corpus: Corpus | None,
+        hierarchy: Hierarchy,
+        dev: Corpus | None,
+        model: str | None,
+        surface: Surface | str | os.PathLike[str] | None,
+        settings: Settings,
+    ) -> None:
+        self.model = model or ("terms" if corpus is None else usual_model(settings.preset))
+        self.kind, self.surface = checked_class(self.model, settings), None
+        if corpus is not None:
+            corpus, dev, hierarchy, settings = prepare(corpus, dev, hierarchy, settings)
+            self.surface = surface if isinstance(surface, Surface | None) else read_surface(Path(surface), hierarchy)
+            if self.surface:
+                self.surface.check(dict(sorted(corpus.code_counts().items())), hierarchy)
+            elif settings.beneath != "none":
+                raise HicuError(f"beneath={settings.beneath} picks codes beneath a surface. Give one with --surface.")
+        elif dev is not None or surface is not None:
+            raise HicuError("A dev set or a surface goes with a corpus. Give the coded text as the corpus.")
+        self.corpus, self.dev, self.hierarchy, self.settings = corpus, dev, hierarchy, settings
+
+    def _task(self, corpus: Corpus, run: Run) -> Task:
+        return make_task(corpus, self.dev, self.hierarchy, self.settings, run.seed, self.surface)
+
+    def assist(self, run: Run) -> None:
+        if self.corpus is not None:
+            self.kind.assist(self._task(self.corpus, run), run)
+
+    def lead(self, run: Run, checkpoint: Path | None, *, resume: bool) -> Coder:
+        corpus, hierarchy, settings, surface = self.corpus, self.hierarchy, self.settings, self.surface
+        if corpus is None:
+            return _without_corpus(self.model, hierarchy, settings, run)
+        task = self._task(corpus, run)
+        if checkpoint:
+            run = replace(run, checkpoint=Checkpoint.open(checkpoint, _deciding(self.model, task, run.seed), resume))
+        run.say(f"Training {self.model} on {counted(len(task.train), 'text')} with {counted(len(task.labels), 'code')}")
+        scorer, held_out, scores = self.kind.fit_and_hold_out(task, run)
+        gold = [document.codes for document in held_out]
+        tree = task.tree if scorer.labels == task.labels else LabelTree(hierarchy, scorer.labels)
+        rule = DecisionRule.fit(gold, scores, tree, hierarchy, bool(settings.single_label))
+        rule = replace(rule, threshold=settings.threshold or rule.threshold)
+        answers = [[scorer.labels[choice.label] for choice in answer] for answer in rule.answers(scores)]
+        facts = {
+            "training texts": len(corpus),
+            "dev texts": len(held_out),
+            "scores": "probabilities, calibrated on dev",
+            "dev micro-F1": round(pair_f1(gold, answers), 4),
+        } | _facts(scorer, rule, run)
+        run.say(f"Dev micro-F1 {facts['dev micro-F1']:.3f}, answering with {facts['answer']}")
+        picker = None
+        if surface and settings.beneath != "none":
+            picker = LeafPicker.fit(corpus, surface, hierarchy, settings, run)
+        name = _model_id(self.model, run, settings, corpus, rule, hierarchy)
+        card, counts = (
+            ModelCard(name, self.model, run.seed, settings.model_dump(), facts),
+            sorted(corpus.code_counts().items()),
+        )
+        return Coder(FittedModel(card, hierarchy, scorer, rule, dict(counts), surface, picker))
+
+
+def _deciding(model: str, task: Task, seed: int) -> dict[str, Any]:
+    """All that decides the model, by the names that a refusal to resume gives."""
+    return {
+        "model": model,
+        "seed": seed,
+        "training data": digest_of([document.text, document.codes] for document in task.train),
+        "word vectors": digest(vectors) if (vectors := Path(task.settings.word_vectors)).is_file() else None,
+        "dev data": digest_of([document.text, document.codes] for document in task.dev),
+        "hierarchy": digest_of(
+            [n.code, n.parents, n.title, n.synonyms] for n in map(task.hierarchy.__getitem__, task.tree.codes)
+        ),
+    } | task.settings.model_dump(exclude={"device", "download", "tensorboard"})
+
+
+def _without_corpus(model: str, hierarchy: Hierarchy, settings: Settings, run: Run) -> Coder:
+    check_kind("hierarchy", hierarchy, Hierarchy, "hicu.load_hierarchy")
+    kind, nothing = scorer_class(model), Corpus([])
+    if kind.untrained_threshold is None:
+        raise HicuError(f'The model "{model}" learns from coded text. Give a corpus, or choose the model "terms".')
+    scorer = kind.fit(Task(nothing, nothing, [], hierarchy, settings), run)
+    rule = DecisionRule(bool(settings.single_label), settings.threshold or kind.untrained_threshold)
+    run.say("With no corpus, the model matches the terminology alone. Its scores are not calibrated probabilities.")
+    facts = _facts(scorer, rule, run) | {"training texts": 0, "scores": "not calibrated: they only rank the codes"}
+    name = _model_id(model, run, settings, nothing, rule, hierarchy)
+    return Coder(
+        FittedModel(ModelCard(name, model, run.seed, settings.model_dump(), facts), hierarchy, scorer, rule, {})
+    )
+
+
+def _facts(scorer: Scorer, rule: DecisionRule, run: Run) -> dict[str, Any]:
+    return {
+        "labels": len(scorer.labels),
+        "labels digest": labels_digest(scorer.labels),
+        "answer": "the best code" if rule.single_label else f"codes scored {rule.stated_threshold:.3f} or more",
+        **run.facts,
+        "versions": ", ".join(f"{name} {version(name)}" for name in ("hicu", "PyStemmer")),
+    }
+
+
+def start_run(seed: int, progress: Callable[[str], None] | None) -> Run:
+    if not 0 <= seed < 2**31:
+        raise HicuError(f"The seed must be between 0 and {2**31 - 1}, not {seed}.")
+    if progress and not callable(progress):
+        raise HicuError("progress is a function that takes a line of text, such as print.")
+    return Run(seed, progress) if progress else Run(seed)
+
+
+def prepare(
+    corpus: Corpus, dev: Corpus | None, hierarchy: Hierarchy, settings: Settings
+) -> tuple[Corpus, Corpus | None, Hierarchy, Settings]:
+    """Check the corpora against the hierarchy and each other, and settle the settings that depend on them."""
+    given = {"training": corpus} if dev is None else {"training": corpus, "dev": dev}
+    for name, part in given.items():
+        check_kind(f"The {name} set", part, Corpus, "hicu.read_corpus")
+    check_kind("hierarchy", hierarchy, Hierarchy, "hicu.load_hierarchy")
+    settled, hierarchy = settle_labels(list(given.values()), hierarchy, settings.unknown_codes)
+    for name, part in zip(given, settled, strict=True):
+        if not part.code_counts():
+            raise HicuError(f"The {name} set has no codes. Check its codes column.")
+        if places := [document.place for document in part if not has_words(document.text)]:
+            if len(places) == len(part):
+                raise HicuError(f"No text of the {name} set has a word in it. Check its text column.")
+            logger.warning("%s with no words in the text: %s.", counted(len(places), "row"), some(places, 3))
+        if places := [document.place for document in part if not document.codes]:
+            logger.warning("%s with no code, read as having none: %s.", counted(len(places), "row"), some(places, 3))
+    corpus, dev = settled[0], None if dev is None else settled[1]
+    if dev is not None:
+        check_apart(corpus, dev)
+    if settings.language != "none" and not can_stem(settings.language):
+        logger.warning('There is no stemmer for "%s", so words are matched as they are written.', settings.language)
+    if settings.language == "english" and (seen := likely_language(corpus.texts) or "english") != "english":
+        logger.warning("The texts seem to be in %s, and are read as English. Set language=%s.", seen.title(), seen)
+    if settings.single_label is None:
+        share = sum(len(document.codes) == 1 for document in corpus) / len(corpus)
+        settings = settings.model_copy(update={"single_label": share >= _SINGLE_LABEL_SHARE})
+    return corpus, dev, hierarchy, settings
+
+
+def make_task(
+    corpus: Corpus, dev: Corpus | None, hierarchy: Hierarchy, settings: Settings, seed: int, surface: Surface | None
+) -> Task:
+    """Relabel prepared corpora on the surface, and hold a part out if there is no dev set."""
+    if surface:
+        corpus, dev = corpus.on_surface(surface, hierarchy), dev and dev.on_surface(surface, hierarchy)
+    labels = sorted(corpus.code_counts())
+    if dev is not None:
+        return Task(corpus, dev, labels, hierarchy, settings, surface)
+    rest, held = map(corpus.subset, hold_out(corpus, settings.holdout_share, seed, latest=settings.holdout == "latest"))
+    check_apart(rest, held)
+    return Task(rest, held, labels, hierarchy, settings, surface, may_refit=True)
+
+
+def _model_id(
+    model: str, run: Run, settings: Settings, corpus: Corpus, rule: DecisionRule, hierarchy: Hierarchy
+) -> str:
+    fitted = [model, run.seed, run.facts, settings.model_dump(exclude={"tensorboard"}), asdict(rule)]
+    nodes, documents = (hierarchy[code] for code in sorted(hierarchy)), ([d.text, d.codes] for d in corpus)
+    return digest_of(chain([fitted], nodes, documents))[:12]
