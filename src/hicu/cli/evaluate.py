@@ -31,11 +31,10 @@ def evaluate(
     """Score a model, or its predictions, against coded text."""
     from hicu.coder.coder import model_of
     from hicu.coder.folder import MANIFEST
-    from hicu.coder.suggest import confidence_levels
     from hicu.experiments.model_report import write_model_report
     from hicu.experiments.page import check_report
     from hicu.io.tables import reading
-    from hicu.tasks.evaluate import measured, scored_by, scored_file
+    from hicu.tasks.evaluate import assess, scored_file
 
     if report:
         check_report(report)
@@ -51,9 +50,9 @@ def evaluate(
     elif hierarchy:
         raise HicuError("A model carries its own hierarchy. Leave out --hierarchy.")
     else:
-        fitted = model_of(coder := hicu.Coder.load(source))
-        levels, scored = confidence_levels(fitted, min_confidence), scored_by(coder, gold)
-        results = measured(coder, gold, scored, levels)
+        coder = hicu.Coder.load(source)
+        fitted = model_of(coder)
+        scored, results = assess(coder, gold, min_confidence)
     (print_json if as_json else _print_results)(results)
     if report:
         write_model_report(report, results, scored, fitted, gold.texts, with_text)

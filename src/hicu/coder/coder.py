@@ -110,7 +110,7 @@ class Coder:
             hierarchy = _hierarchy(update["trained_on"]) if update else release
             stored = read_json(path / "decisions.json")
             surface = stored["surface"] and Surface(stored["surface"])
-            scorer = scorer_class(card.model).load(path / "scorer", hierarchy)
+            scorer = scorer_class(card.model).load(path / "scorer", hierarchy, manifest["hicu_format"])
             picker = LeafPicker.load(path / "beneath") if (path / "beneath").is_dir() else None
             rule = DecisionRule.from_json(stored["rule"])
             fitted = FittedModel(

@@ -1,22 +1,22 @@
 """The inside of a coder."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from hicu.coder.card import ModelCard
-from hicu.decisions.rule import Choice, DecisionRule
-from hicu.hierarchy.label_tree import LabelTree
+from hicu.coder.decide import Decider
+from hicu.decisions.rule import DecisionRule
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
-from hicu.scorers.base import Scorer
+from hicu.scorers.base import ScoredBatch, Scorer, batches
 from hicu.scorers.carried import CarriedPicker, CarriedScorer, CarriedSurface
 from hicu.scorers.local import LeafPicker
 from hicu.text.tokens import has_words
-from hicu.utils.sparse import Matrix, kept, row_of_entries
+from hicu.utils.sparse import Matrix, kept, row_of_entries, stacked
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,14 @@ class FittedModel:
         )
 
     @cached_property
-    def tree(self) -> LabelTree:
-        return LabelTree(self.hierarchy, self.scorer.labels)
+    def decider(self) -> Decider:
+        return Decider(
+            rule=self.rule,
+            labels=self.scorer.labels,
+            hierarchy=self.hierarchy,
+            picker=self.picker,
+            assignable_only=self.assignable_only,
+        )
 
     @cached_property
     def collapsed(self) -> set[str]:
@@ -71,15 +77,11 @@ class FittedModel:
         surface = self.surface or Surface([])
         return {node for code in self.counts if (node := surface.relabel(code, self.hierarchy)) != code}
 
-    def code(self, choice: Choice) -> str:
-        return self.scorer.labels[choice.label] if choice.ancestor is None else self.tree.codes[choice.ancestor]
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
+        """Score one batch. A text with no words has no scores."""
+        batch = self.scorer.read(texts)
+        is_readable = np.array([has_words(text) for text in texts])
+        return batch._replace(scores=kept(batch.scores, is_readable[row_of_entries(batch.scores)]))
 
     def scores(self, texts: Sequence[str]) -> Matrix:
-        """A text with no words has none."""
-        scores = self.scorer.score(texts)
-        return kept(scores, np.array(list(map(has_words, texts)))[row_of_entries(scores)])
-
-    def allowed(self, answer: Iterable[str], assignable_only: bool | None = None) -> list[str]:
-        """The codes of an answer that may be given, by the option or else by the model's default."""
-        only = self.assignable_only if assignable_only is None else assignable_only
-        return [code for code in answer if not only or self.hierarchy[code].assignable]
+        return stacked([self.read(batch).scores for batch in batches(texts, len)])

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from hicu.corpus.documents import length_problem
+from hicu.corpus.documents import Document, length_problem
 from hicu.corpus.joining import joined
 from hicu.corpus.layout import Layout
 from hicu.corpus.sources import source_rows, warning_of_damage
@@ -30,6 +30,10 @@ class Note:
     text: str = field(default="", repr=False)
     error: str = ""
     carried: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, document: Document) -> "Note":
+        return cls(document.id, document.text)
 
     def __post_init__(self) -> None:
         if problem := length_problem(self.text):

@@ -58,11 +58,15 @@ class Run:
     place: Place = field(default_factory=Place)
 
 
+def _no_evidence(row: int, columns: Sequence[int]) -> list[list[Span]]:
+    return [[] for _ in columns]
+
+
 class ScoredBatch(NamedTuple):
     """The scores of a batch of texts, and the evidence for any of them: `evidence(row, columns)`."""
 
     scores: Matrix
-    evidence: Callable[[int, Sequence[int]], list[list[Span]]]
+    evidence: Callable[[int, Sequence[int]], list[list[Span]]] = _no_evidence
     remembered: Collection[tuple[int, int]] = ()  # rows and columns of phrases that were always coded that way
 
 
@@ -107,7 +111,8 @@ class Scorer(ABC):
 
     @classmethod
     @abstractmethod
-    def load(cls, folder: Path, hierarchy: Hierarchy) -> Self: ...
+    def load(cls, folder: Path, hierarchy: Hierarchy, version: int) -> Self:
+        """`version` is the format of the model folder that holds `folder`."""
 
     def score(self, texts: Sequence[str]) -> Matrix:
         return stacked([self.read(batch).scores for batch in batches(texts, len)])

@@ -35,7 +35,7 @@ class CarriedScorer(Scorer):
         raise TypeError("Fit the scorer that is to be carried.")
 
     @classmethod
-    def load(cls, folder: Path, hierarchy: Hierarchy) -> Self:
+    def load(cls, folder: Path, hierarchy: Hierarchy, version: int) -> Self:
         raise TypeError("Load the scorer that is to be carried.")
 
     def save(self, folder: Path) -> None:

@@ -3,9 +3,10 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,14 +15,17 @@ from hicu.coder.model import FittedModel
 from hicu.coder.suggest import confidence_levels
 from hicu.corpus.documents import Corpus
 from hicu.corpus.labels import own_spellings, respelt, unresolved
+from hicu.corpus.notes import Note
+from hicu.decisions.answers import Answer
 from hicu.errors import HicuError, check_kind, counted, quoted, some
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.prediction_files import read_predictions
 from hicu.io.tables import is_empty
-from hicu.metrics.report import CodeSets, at_confidence, calibration_error, hierarchical, pair_f1
+from hicu.metrics.report import at_confidence, calibration_error, hierarchical, pair_f1
 from hicu.metrics.scored import Scored
 from hicu.metrics.specificity import specificity
-from hicu.utils.sparse import SMALLEST_SCORE, at_entries, best, from_rows, indicator
+from hicu.scorers.base import batches
+from hicu.utils.sparse import SMALLEST_SCORE, Matrix, at_entries, best, from_rows, indicator, stacked
 
 logger = logging.getLogger(__name__)
 
@@ -34,35 +38,72 @@ def evaluate(coder: Coder, corpus: Corpus, *, min_confidence: float | Sequence[f
     `min_confidence` chooses the rows of `by_confidence`. For a coder with a surface, the top level of the result is
     measured on the surface, and `original_codes` on the codes as given.
     """
-    levels = confidence_levels(model_of(coder), min_confidence)
+    return assess(coder, corpus, min_confidence).results
+
+
+class Assessment(NamedTuple):
+    scored: Scored  # on the coder's surface, if it has one
+    results: dict[str, Any]
+
+
+class _Answers(NamedTuple):
+    """What a coder says of each document of a corpus."""
+
+    scores: Matrix
+    usual: list[Answer]  # on the surface
+    picked: list[Answer]  # with codes picked beneath collapsed nodes, if the coder does that
+    by_confidence: list[list[Answer]]
+
+
+def assess(coder: Coder, corpus: Corpus, min_confidence: float | Sequence[float] | None = None) -> Assessment:
+    fitted = model_of(coder)
+    asked = confidence_levels(fitted, min_confidence)
+    levels = sorted(asked or _USUAL_CONFIDENCES) if coder.calibrated else []
     check_kind("corpus", corpus, Corpus, "hicu.read_corpus")
-    return measured(coder, corpus, scored_by(coder, corpus), levels)
-
-
-def measured(coder: Coder, corpus: Corpus, scored: Scored, confidences: Sequence[float] = ()) -> dict[str, Any]:
-    fitted, levels = model_of(coder), confidences or _USUAL_CONFIDENCES
+    corpus = _gold(corpus, fitted.hierarchy)
+    answers = _answers(fitted, corpus, levels)
+    scored = _on_surface(fitted, corpus, answers)
     results = scored.metrics() | {"model": coder.id}
-    if coder.calibrated:
-        results |= _confidence(fitted, scored, sorted(levels))
+    if levels:
+        results |= _confidence(fitted, scored, levels, answers.by_confidence)
     if fitted.surface:
         results["surface"] = specificity(fitted.surface, fitted.counts, fitted.hierarchy)
-        chosen = [list(map(fitted.code, answer)) for answer in fitted.rule.answers(scored.scores)]
-        results |= _on_original_codes(fitted, respelt(corpus, fitted.hierarchy), chosen)
-    return results
+        results |= _on_original_codes(fitted, corpus, answers)
+    return Assessment(scored, results)
 
 
 def scored_by(coder: Coder, corpus: Corpus) -> Scored:
-    """On the coder's surface, if it has one."""
+    """The scores and answers alone, with no metric worked out."""
     fitted = model_of(coder)
-    corpus, counts = _gold(corpus, fitted.hierarchy), Counter(fitted.counts)
+    corpus = _gold(corpus, fitted.hierarchy)
+    return _on_surface(fitted, corpus, _answers(fitted, corpus, ()))
+
+
+def _answers(fitted: FittedModel, corpus: Corpus, levels: Sequence[float]) -> _Answers:
+    on_surface = replace(fitted.decider, picker=None)
+    scores, usual, picked, by_confidence = [], [], [], []
+    for notes in batches(map(Note.of, corpus), lambda note: len(note.text)):
+        batch = fitted.read([note.text for note in notes])
+        scores.append(batch.scores)
+        usual += [answer for (answer,) in on_surface.decide(notes, batch)]
+        if fitted.picker:
+            picked += [answer for (answer,) in fitted.decider.decide(notes, batch)]
+        if levels:
+            by_confidence += on_surface.decide(notes, batch, levels)
+    return _Answers(stacked(scores), usual, picked, by_confidence)
+
+
+def _on_surface(fitted: FittedModel, corpus: Corpus, answers: _Answers) -> Scored:
+    counts = Counter(fitted.counts)
     if fitted.surface:
-        corpus, counts = corpus.on_surface(fitted.surface, fitted.hierarchy), Counter()
+        corpus = corpus.on_surface(fitted.surface, fitted.hierarchy)
+        counts = Counter()
         for code, count in fitted.counts.items():
             counts[fitted.surface.relabel(code, fitted.hierarchy)] += count
-    scores, every_score = fitted.scores(corpus.texts), fitted.scorer.every_score(corpus.texts)
     gold = [document.codes for document in corpus]
-    answers = [fitted.allowed(map(fitted.code, answer)) for answer in fitted.rule.answers(scores)]
-    return Scored(gold, answers, scores, fitted.scorer.labels, fitted.hierarchy, counts, every_score)
+    given = [answer.names for answer in answers.usual]
+    every_score = fitted.scorer.every_score(corpus.texts)
+    return Scored(gold, given, answers.scores, fitted.scorer.labels, fitted.hierarchy, counts, every_score)
 
 
 def _gold(corpus: Corpus, hierarchy: Hierarchy | None) -> Corpus:
@@ -81,12 +122,13 @@ def _gold(corpus: Corpus, hierarchy: Hierarchy | None) -> Corpus:
     return settled
 
 
-def _confidence(fitted: FittedModel, scored: Scored, levels: list[float]) -> dict[str, Any]:
-    gold, scores, rows = scored.gold, scored.scores, []
-    for level, answers in zip(levels, fitted.rule.confident_answers(scores, fitted.tree, levels), strict=True):
-        given = [{fitted.code(choice): choice.ancestor is not None for choice in answer} for answer in answers]
-        given = [{code: own[code] for code in fitted.allowed(own)} for own in given]
-        rows.append({"min_confidence": level} | at_confidence(gold, given, fitted.hierarchy))
+def _confidence(
+    fitted: FittedModel, scored: Scored, levels: list[float], answers: list[list[Answer]]
+) -> dict[str, Any]:
+    rows = []
+    for number, level in enumerate(levels):
+        backed_off = [{given.code: given.backed_off for given in by_level[number].codes} for by_level in answers]
+        rows.append({"min_confidence": level} | at_confidence(scored.gold, backed_off, fitted.hierarchy))
     return {"calibration_error": calibration_error(*promised(fitted, scored)), "by_confidence": rows}
 
 
@@ -100,20 +142,23 @@ def promised(fitted: FittedModel | None, scored: Scored) -> tuple[np.ndarray, np
     return fitted.rule.probabilities(shown.data) if fitted else shown.data, right
 
 
-def _on_original_codes(fitted: FittedModel, corpus: Corpus, answers: list[list[str]]) -> dict[str, Any]:
+def _on_original_codes(fitted: FittedModel, corpus: Corpus, answers: _Answers) -> dict[str, Any]:
     gold = [document.codes for document in corpus]
 
-    def on_codes(chosen: CodeSets) -> dict[str, float]:
-        given = list(map(fitted.allowed, chosen))
+    def measured(chosen: list[Answer]) -> dict[str, float]:
+        given = [answer.names for answer in chosen]
         return {"micro_f1": pair_f1(gold, given)} | hierarchical(gold, given, fitted.hierarchy)
 
-    results: dict[str, Any] = {"original_codes": on_codes(answers)}
+    results: dict[str, Any] = {"original_codes": measured(answers.usual)}
     if fitted.picker:
-        picks = [fitted.picker.pick(text, answer) for text, answer in zip(corpus.texts, answers, strict=True)]
-        right = [code in due for own, due in zip(picks, gold, strict=True) for code in fitted.allowed(own.values())]
-        picked = [[own.get(code, code) for code in answer] for own, answer in zip(picks, answers, strict=True)]
-        apart = {"codes_picked": len(right), "picked_precision": float(np.mean(right)) if right else None}
-        results["with_picked_codes"] = on_codes(picked) | apart
+        right = [
+            given.code in codes
+            for answer, codes in zip(answers.picked, gold, strict=True)
+            for given in answer.codes
+            if given.picked_beneath
+        ]
+        picks = {"codes_picked": len(right), "picked_precision": float(np.mean(right)) if right else None}
+        results["with_picked_codes"] = measured(answers.picked) | picks
     return results
 
 

@@ -11,9 +11,11 @@ from typing import Any
 
 from hicu.coder.card import ModelCard
 from hicu.coder.coder import Coder
+from hicu.coder.decide import Decider
 from hicu.coder.model import FittedModel
 from hicu.corpus.documents import Corpus
 from hicu.corpus.labels import settle_labels
+from hicu.corpus.notes import Note
 from hicu.corpus.splits import check_apart, hold_out
 from hicu.decisions.rule import DecisionRule
 from hicu.errors import HicuError, check_kind, counted, some
@@ -25,7 +27,7 @@ from hicu.io.checkpoints import Checkpoint
 from hicu.io.storage import digest, digest_of
 from hicu.metrics.report import labels_digest, pair_f1
 from hicu.scorers import checked_class, scorer_class, usual_model
-from hicu.scorers.base import Run, Scorer, Task
+from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
 from hicu.scorers.local import LeafPicker
 from hicu.settings.schema import Settings, parse_settings
 from hicu.text.languages import likely_language
@@ -105,7 +107,8 @@ class Job:
         tree = task.tree if scorer.labels == task.labels else LabelTree(hierarchy, scorer.labels)
         rule = DecisionRule.fit(gold, scores, tree, hierarchy, bool(settings.single_label))
         rule = replace(rule, threshold=settings.threshold or rule.threshold)
-        answers = [[scorer.labels[choice.label] for choice in answer] for answer in rule.answers(scores)]
+        decider = Decider(rule=rule, labels=scorer.labels, hierarchy=hierarchy)
+        answers = decider.answers([Note.of(document) for document in held_out], ScoredBatch(scores))
         facts = {
             "training texts": len(corpus),
             "dev texts": len(held_out),

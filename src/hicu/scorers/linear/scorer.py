@@ -56,7 +56,7 @@ class LinearScorer(Scorer):
         write_arrays(folder / "linear.safetensors", self.weights._asdict())
 
     @classmethod
-    def load(cls, folder: Path, hierarchy: Hierarchy) -> Self:
+    def load(cls, folder: Path, hierarchy: Hierarchy, version: int) -> Self:
         weights = Weights(**read_arrays(folder / "linear.safetensors"))
         return cls(**read_json(folder / "linear.json"), features=Features.load(folder), weights=weights)
 

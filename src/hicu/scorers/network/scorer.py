@@ -103,7 +103,7 @@ class HicuScorer(Scorer):
             write_arrays(folder / "shortlist.safetensors", self.shortlist._asdict())
 
     @classmethod
-    def load(cls, folder: Path, hierarchy: Hierarchy) -> Self:
+    def load(cls, folder: Path, hierarchy: Hierarchy, version: int) -> Self:
         stored, device = read_json(folder / "network.json"), chosen_device()
         weights = load_weights(folder / "encoder.safetensors", device)
         with seeded(0):

@@ -126,7 +126,7 @@ class TextCnnScorer(Scorer):
         save_weights(folder / "cnn.safetensors", self.network.state_dict())
 
     @classmethod
-    def load(cls, folder: Path, hierarchy: Hierarchy) -> Self:
+    def load(cls, folder: Path, hierarchy: Hierarchy, version: int) -> Self:
         stored, device = read_json(folder / "cnn.json"), chosen_device()
         weights = load_weights(folder / "cnn.safetensors", device)
         pieces, dimensions = weights["pieces.weight"].shape

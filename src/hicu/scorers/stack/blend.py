@@ -71,8 +71,8 @@ class Blend:
         write_json(folder / "blend.json", self.weights.tolist())
 
     @classmethod
-    def load(cls, folder: Path, hierarchy: Hierarchy, labels: Sequence[str]) -> "Blend":
-        member = NetworkMember(scorer_class("hicu").load(folder / "network", hierarchy), labels)
+    def load(cls, folder: Path, hierarchy: Hierarchy, version: int, labels: Sequence[str]) -> "Blend":
+        member = NetworkMember(scorer_class("hicu").load(folder / "network", hierarchy, version), labels)
         return cls(member, np.array(read_json(folder / "blend.json")))
 
 

@@ -70,14 +70,14 @@ class StackScorer(Scorer):
         )
 
     @classmethod
-    def load(cls, folder: Path, hierarchy: Hierarchy) -> Self:
+    def load(cls, folder: Path, hierarchy: Hierarchy, version: int) -> Self:
         stored, matcher = read_json(folder / "stack.json"), Matcher.load(folder, hierarchy)
         members = Members(
             Describer(matcher, Shape(matcher, hierarchy), Knowledge.load(folder)),
             Ranker.load(folder),
             Likenesses.load(folder, matcher.index, stored["phrases"]),
             Memory.load(folder, matcher.labels) if stored["phrases"] else None,
-            Blend.load(folder, hierarchy, matcher.labels) if stored["network"] else None,
+            Blend.load(folder, hierarchy, version, matcher.labels) if stored["network"] else None,
             stored["negation"],
             stored["family_history"],
         )

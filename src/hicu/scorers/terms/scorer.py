@@ -60,5 +60,5 @@ class TermsScorer(Scorer):
         write_json(folder / "context.json", {"negation": self.negation, "family_history": self.family_history})
 
     @classmethod
-    def load(cls, folder: Path, hierarchy: Hierarchy) -> Self:
+    def load(cls, folder: Path, hierarchy: Hierarchy, version: int) -> Self:
         return cls(Matcher.load(folder, hierarchy), **read_json(folder / "context.json"))

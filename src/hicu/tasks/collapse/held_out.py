@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from hicu.coder.decide import Decider
 from hicu.collapse.objective import Answers
 from hicu.corpus.documents import Corpus
+from hicu.corpus.notes import Note
 from hicu.corpus.splits import folds, hold_out
 from hicu.decisions.rule import DecisionRule
 from hicu.decisions.thresholds import best_threshold
@@ -13,9 +15,9 @@ from hicu.errors import HicuError
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
 from hicu.scorers import checked_class
-from hicu.scorers.base import Run, Task
+from hicu.scorers.base import Run, ScoredBatch, Task
 from hicu.settings.schema import Settings
-from hicu.utils.sparse import best, from_rows, in_columns, indicator, stacked
+from hicu.utils.sparse import best, in_columns, indicator, stacked
 
 _ONE_HOLD_OUT_ABOVE = 20_000  # documents
 _HOLD_OUT_SHARE = 0.2
@@ -59,7 +61,9 @@ class HeldOut:
         for batch in batches:
             batch.resize(batch.shape[0], len(columns))
         scores = stacked(batches)
-        truth = indicator((corpus[at].codes for _, score in self.splits for at in score), columns)
+        held_out = [corpus[position] for _, positions in self.splits for position in positions]
+        truth = indicator((document.codes for document in held_out), columns)
         rule = DecisionRule(bool(self.settings.single_label), best_threshold(truth, scores, truth.nnz)[0])
-        answers = from_rows([{choice.label: 1.0 for choice in own} for own in rule.answers(scores)], len(columns))
+        decider = Decider(rule=rule, labels=columns, hierarchy=self.hierarchy)
+        answers = indicator(decider.answers([Note.of(document) for document in held_out], ScoredBatch(scores)), columns)
         return Answers(truth[:, : len(labels)], answers[:, : len(labels)], answers[:, len(labels) :].nnz)
