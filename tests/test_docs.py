@@ -18,7 +18,7 @@ from hicu.settings.presets import PRESETS
 from hicu.settings.schema import Settings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 CODES = [
     ("I10", "", "Essential hypertension"),
     ("I50", "", "Heart failure"),

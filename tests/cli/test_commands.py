@@ -36,7 +36,7 @@ def test_train_predict_and_evaluate(here, run):
     assert (stored["svc_cost"], stored["holdout_share"]) == (2, 0.25)
     status, output, said = run("predict", "model", "test.jsonl")
     assert (status, [line["id"] for line in lines(output)]) == (0, [f"n2-{at}" for at in range(17)])
-    assert list(lines(output)[0]) == ["id", "status", "model", "codes", "suggestions"]
+    assert list(lines(output)[0]) == ["id", "status", "model", "codes", "suggestions", "code_systems", "flags"]
     assert list(lines(output)[0]["suggestions"][0]) == [
         "code",
         "title",

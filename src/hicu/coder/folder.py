@@ -11,7 +11,7 @@ from hicu.errors import HicuError
 from hicu.io.storage import digest, read_json, replacing_folder, set_aside, write_json, writing
 from hicu.io.tables import reading
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 CARD = "README.md"  # for people to read and annotate, so loading does not check it
 _REMEDY = "Restore the folder from a copy, or train the model again."
@@ -78,8 +78,10 @@ def reading_model(folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
     manifest = _manifest(folder)
     if manifest is None:
         raise HicuError(f"{folder}: {MANIFEST} is missing or damaged, so this is no usable model. {_REMEDY}")
-    if manifest["hicu_format"] != FORMAT:
-        raise HicuError(f"{folder}: the model has format {manifest['hicu_format']}, not {FORMAT}. Upgrade hicu.")
+    if manifest["hicu_format"] not in range(1, FORMAT + 1):
+        raise HicuError(
+            f"{folder}: the model has format {manifest['hicu_format']}, from a later release. Upgrade hicu."
+        )
     for name, expected in manifest["files"].items():
         with reading(folder / name):
             if not (folder / name).is_file():

@@ -72,6 +72,10 @@ class FittedModel:
         )
 
     @cached_property
+    def code_systems(self) -> tuple[dict[str, str], ...]:
+        return tuple({"name": system.name, "release": system.release} for system in self.hierarchy.systems)
+
+    @cached_property
     def collapsed(self) -> set[str]:
         """The labels that stand for other codes beneath them."""
         surface = self.surface or Surface([])

@@ -20,6 +20,8 @@ class Suggestion:
     collapsed: bool = False  # a node of the model's surface that stands for the codes beneath it
     picked_by: str = ""  # "classifier" or "dictionary" beneath a collapsed node; "memory" for a phrase always so coded
     groups: dict[str, dict[str, str]] = field(default_factory=dict)  # in MedDRA, the PT and the primary SOC
+    reasons: tuple[str, ...] = ()  # what stands behind it, or why it was left out of the answer
+    system: str = ""  # the name of its code system
 
     def to_dict(self) -> dict[str, Any]:
         optional = {"collapsed": self.collapsed, "picked_by": self.picked_by} | self.groups
@@ -31,6 +33,8 @@ class Suggestion:
             "assignable": self.assignable,
             "backed_off": self.backed_off,
             "evidence": [span._asdict() for span in self.evidence],
+            "reasons": list(self.reasons),
+            "system": self.system,
         } | {name: value for name, value in optional.items() if value}
 
 
@@ -52,14 +56,22 @@ class Prediction:
     suggestions: tuple[Suggestion, ...] = ()
     tiers: tuple[Tier, ...] = ()  # only when several levels of confidence were asked for
     error: str = ""
+    code_systems: tuple[dict[str, str], ...] = ()  # the `name` and `release` of each
+    auto: bool | None = None  # from a certified model: whether the answer may pass unreviewed
+    flags: tuple[str, ...] = ()  # why a person should look
 
     def to_dict(self) -> dict[str, Any]:
         """One line of a predictions file."""
         tiers = [{"min_confidence": tier.min_confidence, "codes": list(tier.codes)} for tier in self.tiers]
-        return {
+        line: dict[str, Any] = {
             "id": self.id,
             "status": self.status,
             "model": self.model,
             "codes": list(self.codes),
             "suggestions": [suggestion.to_dict() for suggestion in self.suggestions],
-        } | {name: value for name, value in {"tiers": tiers, "error": self.error}.items() if value}
+            "code_systems": [dict(system) for system in self.code_systems],
+            "flags": list(self.flags),
+        }
+        if self.auto is not None:
+            line["auto"] = self.auto
+        return line | {name: value for name, value in {"tiers": tiers, "error": self.error}.items() if value}

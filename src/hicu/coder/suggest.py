@@ -1,6 +1,7 @@
 """From notes to predictions: the answer, the ranking and the evidence."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from hicu.coder.model import FittedModel
 from hicu.coder.predictions import Prediction, Suggestion, Tier
@@ -56,10 +57,9 @@ def _predict_batch(
     readable = [notes[position] for position in positions]
     batch = fitted.scorer.read([note.text for note in readable])
     for row, answers in enumerate(fitted.decider.decide(readable, batch, levels, assignable_only)):
-        predictions[positions[row]] = Prediction(
-            id=readable[row].id,
+        predictions[positions[row]] = replace(
+            predictions[positions[row]],
             status="coded" if answers[0].codes else "abstained",
-            model=fitted.card.id,
             codes=answers[0].names,
             suggestions=_suggestions(fitted, batch, row, answers, top),
             tiers=_tiers(levels, answers) if len(levels) > 1 else (),
@@ -68,7 +68,13 @@ def _predict_batch(
 
 
 def _uncoded(fitted: FittedModel, note: Note) -> Prediction:
-    return Prediction(id=note.id, status="error" if note.error else "abstained", model=fitted.card.id, error=note.error)
+    return Prediction(
+        id=note.id,
+        status="error" if note.error else "abstained",
+        model=fitted.card.id,
+        error=note.error,
+        code_systems=fitted.code_systems,
+    )
 
 
 def _tiers(levels: list[float], answers: list[Answer]) -> tuple[Tier, ...]:
@@ -93,14 +99,19 @@ def _suggestions(
         shown.setdefault(scored.code, scored)
     labels = list(dict.fromkeys(scored.label for scored in shown.values() if scored.label is not None))
     evidence: dict[int | None, list[Span]] = dict(zip(labels, batch.evidence(row, labels), strict=True))
-    suggestions = [
-        _suggestion(fitted, scored, evidence.get(scored.label, []), (row, scored.label) in batch.remembered)
-        for scored in shown.values()
-    ]
+    reasons: dict[int | None, list[str]] = dict(zip(labels, batch.reasons(row, labels), strict=True))
+    suggestions = []
+    for scored in shown.values():
+        explained = replace(
+            scored,
+            evidence=scored.evidence or tuple(evidence.get(scored.label, ())),
+            reasons=(*reasons.get(scored.label, ()), *scored.reasons),
+        )
+        suggestions.append(_suggestion(fitted, explained, (row, scored.label) in batch.remembered))
     return tuple(sorted(suggestions, key=lambda suggestion: -suggestion.score))
 
 
-def _suggestion(fitted: FittedModel, scored: ScoredCode, evidence: list[Span], is_remembered: bool) -> Suggestion:
+def _suggestion(fitted: FittedModel, scored: ScoredCode, is_remembered: bool) -> Suggestion:
     hierarchy = fitted.hierarchy
     node = hierarchy[scored.code]
     path = hierarchy.path(scored.code)
@@ -116,8 +127,10 @@ def _suggestion(fitted: FittedModel, scored: ScoredCode, evidence: list[Span], i
         score=float(f"{scored.score:.{_SCORE_DIGITS}g}"),
         assignable=node.assignable,
         backed_off=scored.backed_off,
-        evidence=scored.evidence or tuple(evidence),
+        evidence=scored.evidence,
         collapsed=is_label and scored.code in fitted.collapsed,
         picked_by=picked_by,
         groups={step.kind: {"code": step.code, "title": step.title} for step in lineage if step.kind},
+        reasons=scored.reasons,
+        system=hierarchy.system_of(scored.code).name,
     )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from hicu.corpus.encounter import UNKNOWN_ENCOUNTER, Encounter
 from hicu.errors import HicuError, quoted
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
@@ -37,6 +38,7 @@ class Document:
     patient: str = field(default="", kw_only=True)
     date: str = field(default="", kw_only=True)
     spans: tuple[CodedSpan, ...] = field(default=(), kw_only=True)
+    encounter: Encounter = field(default=UNKNOWN_ENCOUNTER, kw_only=True, repr=False)
     origin: str = field(default="", kw_only=True, compare=False, repr=False)  # file and line
 
     def __post_init__(self) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from hicu.corpus.documents import Document, length_problem
+from hicu.corpus.encounter import UNKNOWN_ENCOUNTER, Encounter
 from hicu.corpus.joining import joined
 from hicu.corpus.layout import Layout
 from hicu.corpus.sources import source_rows, warning_of_damage
@@ -30,10 +31,11 @@ class Note:
     text: str = field(default="", repr=False)
     error: str = ""
     carried: dict[str, Any] = field(default_factory=dict, repr=False)
+    encounter: Encounter = field(default=UNKNOWN_ENCOUNTER, repr=False)
 
     @classmethod
     def of(cls, document: Document) -> "Note":
-        return cls(document.id, document.text)
+        return cls(document.id, document.text, encounter=document.encounter)
 
     def __post_init__(self) -> None:
         if problem := length_problem(self.text):

@@ -27,10 +27,14 @@ class Node(NamedTuple):
 class CodeSystem:
     """Nodes with distinct codes, known parents and no cycle."""
 
-    def __init__(self, name: str, release: str, nodes: Iterable[Node]) -> None:
+    def __init__(
+        self, name: str, release: str, nodes: Iterable[Node], annexes: Mapping[str, Any] | None = None
+    ) -> None:
+        """`annexes` holds, as JSON would, what else came with the release, such as an index. A model stores it."""
         self.name = name
         self.release = release
         self.nodes = {node.code: node for node in nodes}
+        self.annexes = dict(annexes or {})
 
     def check(self, source: str) -> None:
         """Refuse a parent that is not a node, a cycle, and a system past the limits."""
@@ -90,7 +94,7 @@ class CodeSystem:
             if field not in ("code", "title", "parents")
         }
         rows = [(node.code, node.title, *node.parents) for node in self.nodes.values()]
-        return {"name": self.name, "release": self.release, "nodes": rows, "fields": columns}
+        return {"name": self.name, "release": self.release, "nodes": rows, "fields": columns, "annexes": self.annexes}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "CodeSystem":
@@ -99,4 +103,4 @@ class CodeSystem:
             for code, value in values.items():
                 extras[code][field] = tuple(value) if isinstance(value, list) else value
         nodes = (Node(row[0], row[1], tuple(row[2:]), **extras.get(row[0], {})) for row in stored["nodes"])
-        return cls(stored["name"], stored["release"], nodes)
+        return cls(stored["name"], stored["release"], nodes, stored.get("annexes"))

@@ -80,6 +80,14 @@ class Hierarchy:
         """The node above all others, if there is one. It says nothing about a text."""
         return self.tops[0] if len(self.tops) == 1 and len(self) > 1 else None
 
+    def system_of(self, code: str) -> CodeSystem:
+        """The system that a code of this hierarchy is from."""
+        name, _, own_spelling = code.partition(":")
+        is_qualified = (name, own_spelling) in self._qualified
+        return next(
+            system for system in self.systems if (system.name == name if is_qualified else code in system.nodes)
+        )
+
     def path(self, code: str) -> tuple[str, ...]:
         """The primary ancestors, from the top node down to the parent."""
         below: list[str] = []

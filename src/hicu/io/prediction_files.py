@@ -17,6 +17,7 @@ OWN_COLUMNS = (
     *("id", "status", "model", "codes", "titles", "code_scores", "evidence", "suggestions", "scores", "error"),
     *("backed_off", "tiers", "picked_by", "pt", "soc"),
 )
+_NOT_IN_TABLES = ("code_systems", "flags", "auto")
 _OTHER_FORMATS = {
     *("xls", "xlsm", "xlsb", "xlt", "xltx", "xltm", "ods", "fods", "numbers"),
     *("tab", "psv", "pq", "feather", "arrow", "orc", "avro", "h5", "pkl", "db", "sqlite", "dta", "sav", "rds"),
@@ -54,7 +55,7 @@ def _table(lines: Iterable[Line]) -> Iterator[list[str]]:
     """A header, then a row of strings for each line. Lists are joined by `|`."""
     rest = iter(lines)
     first = list(islice(rest, 1))
-    carried = [name for line in first for name in line if name not in OWN_COLUMNS]
+    carried = [name for line in first for name in line if name not in (*OWN_COLUMNS, *_NOT_IN_TABLES)]
     yield [*OWN_COLUMNS, *carried]
     for line in chain(first, rest):
         by_code = {suggestion["code"]: suggestion for suggestion in line["suggestions"]}

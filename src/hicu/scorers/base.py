@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import numpy as np
 
 from hicu.corpus.documents import Corpus
+from hicu.decisions.findings import Finding
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
@@ -62,12 +63,18 @@ def _no_evidence(row: int, columns: Sequence[int]) -> list[list[Span]]:
     return [[] for _ in columns]
 
 
+def _no_reasons(row: int, columns: Sequence[int]) -> list[list[str]]:
+    return [[] for _ in columns]
+
+
 class ScoredBatch(NamedTuple):
     """The scores of a batch of texts, and the evidence for any of them: `evidence(row, columns)`."""
 
     scores: Matrix
     evidence: Callable[[int, Sequence[int]], list[list[Span]]] = _no_evidence
     remembered: Collection[tuple[int, int]] = ()  # rows and columns of phrases that were always coded that way
+    reasons: Callable[[int, Sequence[int]], list[list[str]]] = _no_reasons  # short sentences, for each column
+    findings: Callable[[int], Sequence[Finding]] | None = None  # of a row, from a scorer that matches terms
 
 
 class Scorer(ABC):

@@ -29,7 +29,7 @@ class NetworkMember:
 
     def read(self, texts: Sequence[str]) -> ScoredBatch:
         """In the stack's columns."""
-        scores, evidence, _ = self.network.read(texts)
+        scores, evidence, *_ = self.network.read(texts)
         moved = Matrix((scores.data, self._labels[scores.indices], scores.indptr), shape=(len(texts), self._width))
         return ScoredBatch(moved, lambda row, labels: evidence(row, np.searchsorted(self._labels, labels).tolist()))
 

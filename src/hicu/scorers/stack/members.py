@@ -34,7 +34,7 @@ class Members:
         return stacked([self._rank(batch).scores for batch in batches(texts, len)])
 
     def read(self, texts: Sequence[str]) -> ScoredBatch:
-        scores, evidence, _ = self._rank(texts)
+        scores, evidence, *_ = self._rank(texts)
         if self.blend:
             network = self.blend.member.read(texts)
             scores, evidence = self.blend(scores, network.scores), self.blend.member.filling_in(evidence, network)
