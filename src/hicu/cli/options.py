@@ -21,6 +21,10 @@ Seed = Annotated[int, Option(help="The same seed repeats a run.")]
 Resume = Annotated[bool, Option("--resume", help="Continue a run that was stopped, if there is one.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write a report with figures.")]
 WithText = Annotated[bool, Option("--with-text", help="Let the report show words from the notes.")]
+Setting = Annotated[
+    Literal["outpatient", "inpatient"] | None,
+    Option(help="The setting of the notes that have none in a column.  [default: outpatient]"),
+]
 Corpora = Annotated[list[Path], Argument(help=CORPUS_HELP)]
 
 Layout = dict[str, Any]  # keyword arguments for `read_corpus`

@@ -18,7 +18,7 @@ _DOUBTFUL = 0.1  # a probability
 
 @options.reads_notes
 def predict(
-    model: Annotated[Path, Argument(help="A model folder.")],
+    model: Annotated[Path, Argument(help="A model folder, or icd10cm for the built-in model.")],
     notes: Annotated[Path | None, Argument(help="A table of notes, a folder of .txt files, or PubMed XML.")] = None,
     text: Annotated[str | None, Option(help="One text to code, in place of NOTES.")] = None,
     out: Annotated[Path | None, Option(help="A .jsonl, .csv, .tsv, .parquet or .xlsx file to write.")] = None,
@@ -33,6 +33,7 @@ def predict(
     assignable_only: Annotated[
         bool | None, Option(help="Keep the answer to assignable codes.  [default: as the model says]")
     ] = None,
+    setting: options.Setting = None,
     jobs: Annotated[int, Option(min=0, metavar="N", help="Processes to code with. 0 is one for each core.")] = 1,
     resume: options.Resume = False,
     *,
@@ -66,6 +67,8 @@ def predict(
     if not coder.calibrated:
         say("This model was made without a corpus: its scores rank codes, but are not calibrated probabilities.")
     source = read_notes(notes, Layout(**layout), carry or ()) if notes else [Note("text", text or "")]
+    if setting:
+        source = (note.in_setting(setting) for note in source)
     statuses, doubtful = Counter[str](), 0
 
     def counting(lines: Iterator[Line]) -> Iterator[Line]:
@@ -79,9 +82,11 @@ def predict(
         if statuses["error"] == statuses.total() > 0:
             raise HicuError(f"No note could be read. {first_error}")
 
-    coding = Coding(model.resolve(), top, min_confidence, assignable_only, carry or ())
+    coding = Coding(model, top, min_confidence, assignable_only, carry or ())
     coding.lines(coder, [])  # checks the options
     run = {"model": coder.id, "--top": top, "--min-confidence": min_confidence, "--assignable-only": assignable_only}
+    if setting:
+        run["--setting"] = setting
     with crew_for(coding, coder, place, jobs) as crew:
         if not place.leads:
             deque(coded_lines(source, crew, None, say), maxlen=0)

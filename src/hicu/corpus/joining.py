@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from hicu.corpus.documents import CodedSpan, Document
+from hicu.corpus.encounter import merged
 from hicu.errors import HicuError, quoted
 from hicu.io.tables import Row
 
@@ -79,4 +80,5 @@ def joined(parts: list[Part], how: str) -> Document:
         patient=next(iter(patients), ""),
         date=min((document.date for document in documents if document.date), default=""),
         spans=tuple(dict.fromkeys(spans)),
+        encounter=merged([document.encounter for document in documents]),
     )

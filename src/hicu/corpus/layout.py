@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hicu.corpus.documents import CodedSpan, Document
+from hicu.corpus.encounter import encounter_of
 from hicu.corpus.joining import SEPARATORS, Part, order_key
 from hicu.errors import HicuError, quoted
 from hicu.io.tables import Row, column_key
@@ -49,6 +50,14 @@ class Layout:
     @property
     def id(self) -> str:
         return self.id_column or "id"
+
+    @property
+    def patient(self) -> str:
+        return self.patient_column or "patient"
+
+    @property
+    def date(self) -> str:
+        return self.date_column or "date"
 
     @cached_property
     def note_columns(self) -> list[str]:
@@ -101,11 +110,20 @@ class Layout:
         """A row's document, and its place among the rows of its id. Without `codes`, only the text is read."""
         name, text = self.id_of(row, source), row.text(self.text_column)
         order = tuple(order_key(row, column) for column in listed(self.order_column))
+        encounter, _ = encounter_of(row)
         if codes is None:
-            return Part(Document(name, text, origin=row.place), order)
-        patient, date = row.name(self.patient_column or "patient"), row.name(self.date_column or "date")
-        spans = _spans(row, text, codes)
-        return Part(Document(name, text, codes, patient=patient, date=date, spans=spans, origin=row.place), order)
+            return Part(Document(name, text, encounter=encounter, origin=row.place), order)
+        document = Document(
+            name,
+            text,
+            codes,
+            patient=row.name(self.patient),
+            date=row.name(self.date),
+            spans=_spans(row, text, codes),
+            encounter=encounter,
+            origin=row.place,
+        )
+        return Part(document, order)
 
 
 def _spans(row: Row, text: str, codes: tuple[str, ...]) -> tuple[CodedSpan, ...]:

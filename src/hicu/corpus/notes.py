@@ -6,14 +6,14 @@ from array import array
 from collections import Counter, OrderedDict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hicu.corpus.documents import Document, length_problem
-from hicu.corpus.encounter import UNKNOWN_ENCOUNTER, Encounter
+from hicu.corpus.encounter import UNKNOWN_ENCOUNTER, Encounter, Setting
 from hicu.corpus.joining import joined
 from hicu.corpus.layout import Layout
 from hicu.corpus.sources import source_rows, warning_of_damage
@@ -32,10 +32,20 @@ class Note:
     error: str = ""
     carried: dict[str, Any] = field(default_factory=dict, repr=False)
     encounter: Encounter = field(default=UNKNOWN_ENCOUNTER, repr=False)
+    # These are empty where the file does not give them.
+    patient: str = field(default="", repr=False, kw_only=True)
+    date: str = field(default="", repr=False, kw_only=True)  # as the file writes it
+    encounter_id: str = field(default="", repr=False, kw_only=True)
 
     @classmethod
     def of(cls, document: Document) -> "Note":
-        return cls(document.id, document.text, encounter=document.encounter)
+        return cls(
+            document.id, document.text, encounter=document.encounter, patient=document.patient, date=document.date
+        )
+
+    def in_setting(self, setting: Setting) -> "Note":
+        """The note with this setting, unless it has one."""
+        return self if self.encounter.setting else replace(self, encounter=self.encounter._replace(setting=setting))
 
     def __post_init__(self) -> None:
         if problem := length_problem(self.text):
@@ -108,9 +118,32 @@ def _owners(row: Row, known: Container[str], path: Path, layout: Layout) -> list
 def _note(rows: list[Row], path: Path, layout: Layout, carry: Sequence[str], name: str = "") -> Note:
     try:
         document = joined([layout.part(row, path, None) for row in rows], layout.join or "")
-        return Note(document.id, document.text, carried={column: _carried(rows, column) for column in carry})
+        carried = {column: _carried(rows, column) for column in carry}
     except HicuError as error:
         return Note(name or _id(rows[0], path, layout), error=str(error))
+    return Note(
+        document.id,
+        document.text,
+        carried=carried,
+        encounter=document.encounter,
+        patient=_only(_names(rows, layout.patient)),
+        date=min(_names(rows, layout.date), default=""),
+        encounter_id=_only(_names(rows, "encounter_id") or _names(rows, "encounter")),
+    )
+
+
+def _names(rows: list[Row], column: str) -> set[str]:
+    """The values in a column that a note can be coded without, so that a damaged one is left out."""
+    names = set()
+    for row in rows:
+        if row.has(column):
+            with suppress(HicuError):
+                names.add(row.name(column))
+    return names - {""}
+
+
+def _only(names: set[str]) -> str:
+    return next(iter(names)) if len(names) == 1 else ""
 
 
 def _carried(rows: list[Row], column: str) -> Any:

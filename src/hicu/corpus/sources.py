@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from hicu.corpus.encounter import encounter_of, ignored_values
 from hicu.corpus.folders import brat_rows, folder_rows
 from hicu.corpus.layout import Layout, listed
 from hicu.corpus.pubmed import pubmed_rows
@@ -46,9 +47,15 @@ def source_rows(name: Path | str, held: Any, required: Sequence[str], layout: La
 
 
 def warning_of_damage(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
-    """The same rows, and after them a warning of the notes that a spreadsheet has harmed."""
+    """The same rows, and after them warnings of notes that a spreadsheet has harmed and of values ignored."""
     found: dict[str, tuple[int, str]] = {}
+    ignored: dict[str, str] = {}  # the first place for each column
+    rows_with_ignored = 0
     for row in rows:
+        _, columns = encounter_of(row)
+        rows_with_ignored += bool(columns)
+        for column in columns:
+            ignored.setdefault(column, row.place)
         text = None if row.problem else row.value(layout.text_column)
         if isinstance(text, str) and (harm := _harm(text, layout)):
             number, first = found.get(harm, (0, row.place))
@@ -56,6 +63,9 @@ def warning_of_damage(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
         yield row
     for harm, (number, first) in found.items():
         logger.warning("%s: %s (%s in all). Export them again from their source.", first, harm, counted(number, "note"))
+    if ignored:
+        first = next(iter(ignored.values()))
+        logger.warning("%s: %s (%s in all).", first, ignored_values(ignored), counted(rows_with_ignored, "row"))
 
 
 def _harm(text: str, layout: Layout) -> str:
