@@ -17,6 +17,7 @@ from hicu.hierarchy.readers.oncotree import is_oncotree, read_oncotree
 from hicu.hierarchy.readers.parsing import json_document
 from hicu.hierarchy.readers.recognise import recognise
 from hicu.hierarchy.readers.table import read_table
+from hicu.hierarchy.releases import release_named
 from hicu.hierarchy.system import CodeSystem
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.tables import reading, table_format
@@ -81,12 +82,19 @@ def load_hierarchy(*sources: str | os.PathLike[str]) -> Hierarchy:
                     "Give another form of the code system, such as a table of codes and parents."
                 )
             else:
-                systems.append(_READERS[kind](path))
+                systems.append(_read(kind, path))
     if icd9:
-        systems.append(icd9cm.read_codes(icd9))
+        systems.append(icd9cm.read_codes(icd9, release_named(icd9[0][1], "")))
     if indexes and not any(system.name == "icd10cm" for system in systems):
         raise HicuError(f"{indexes[0]}: an index only adds terms to ICD-10-CM. Also give icd10cm, or a release's file.")
     return Hierarchy([with_indexes(s, indexes) if indexes and s.name == "icd10cm" else s for s in systems])
+
+
+def _read(kind: str, path: Path) -> CodeSystem:
+    system = _READERS[kind](path)
+    if kind.startswith("icd10"):
+        system.release = release_named(path, system.release)
+    return system
 
 
 def _files(path: Path) -> list[tuple[str, Path]]:

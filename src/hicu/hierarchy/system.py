@@ -1,8 +1,10 @@
 """One code system: its nodes, and the ways in which people spell its codes."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+import gc
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from hicu.errors import HicuError, quoted
@@ -67,40 +69,111 @@ class CodeSystem:
         """The codes that a spelling may mean. A code's own spelling means that code alone."""
         if spelling in self.nodes:
             return [spelling]
-        key = spelling.upper().removesuffix(".")
-        own, other = self._spellings
-        return own.get(key) or other.get(key, [])
+        spelling = spelling.upper().removesuffix(".")
+        candidates = self._written_as(spelling)
+        return [code for code in candidates if code.upper() == spelling] or candidates
 
     def aliased(self, code: str) -> list[str]:
         """The other codes that may also be written as this one is."""
-        return [other for other in self._spellings[1].get(code.upper(), ()) if other != code]
+        return [other for other in self._written_as(code.upper()) if other != code]
+
+    def spelt_like(self, other: "CodeSystem") -> list[str]:
+        """The codes of this system that are also a spelling of one of the other's."""
+        shared = self._by_key.keys() & other._by_key.keys()
+        return sorted({code for key in shared for code in self._by_key[key] if other.matches(code)})
+
+    def _written_as(self, spelling: str) -> list[str]:
+        candidates = dict.fromkeys(self._by_key.get(_key(spelling), ()))
+        return [code for code in candidates if spelling in _spellings(self.nodes[code])]
 
     @cached_property
-    def _spellings(self) -> tuple[Mapping[str, list[str]], Mapping[str, list[str]]]:
-        own: dict[str, list[str]] = defaultdict(list)
-        other: dict[str, list[str]] = defaultdict(list)
-        for code, node in self.nodes.items():
-            own[code.upper()].append(code)
-            forms = {form.upper() for form in (code, code.partition(":")[2], *node.aliases) if form}
-            # Among digits alone the dot carries meaning (25.0 is not 250), so only a letter makes it optional.
-            for form in forms | {form.replace(".", "") for form in forms if form[0].isalpha()}:
-                other[form].append(code)
-        return own, other
+    def _by_key(self) -> dict[str, list[str]]:
+        """The codes that have a spelling with each key. It is much quicker to build than a table of all spellings."""
+        by_key: dict[str, list[str]] = {}
+        with _collector_paused():
+            for code, node in self.nodes.items():
+                by_key.setdefault(_key(code), []).append(code)
+                if node.aliases or ":" in code:
+                    for form in (code.partition(":")[2], *node.aliases):
+                        by_key.setdefault(_key(form), []).append(code)
+        return by_key
 
     def to_json(self) -> dict[str, Any]:
-        columns = {
-            field: {node.code: node[at] for node in self.nodes.values() if node[at] != Node._field_defaults[field]}
-            for at, field in enumerate(Node._fields)
-            if field not in ("code", "title", "parents")
+        """A list of codes, one of titles and one of primary parents. Any other value is stored with its row."""
+        nodes = list(self.nodes.values())
+        rows = {code: row for row, code in enumerate(self.nodes)}
+        primary = [rows.get(node.parents[0], -1) if len(node.parents) == 1 else -1 for node in nodes]
+        fields = {}
+        for field, default in Node._field_defaults.items():
+            if field != "title":
+                cells = {row: value for row, node in enumerate(nodes) if (value := getattr(node, field)) != default}
+                if field == "parents":
+                    cells = {row: value for row, value in cells.items() if primary[row] < 0}
+                fields[field] = {"rows": list(cells), "values": list(cells.values())}
+        return {
+            "name": self.name,
+            "release": self.release,
+            "codes": list(self.nodes),
+            "titles": [node.title for node in nodes],
+            "parents": primary,
+            "fields": fields,
+            "annexes": self.annexes,
         }
-        rows = [(node.code, node.title, *node.parents) for node in self.nodes.values()]
-        return {"name": self.name, "release": self.release, "nodes": rows, "fields": columns, "annexes": self.annexes}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "CodeSystem":
-        extras: dict[str, dict[str, Any]] = defaultdict(dict)
-        for field, values in stored["fields"].items():
-            for code, value in values.items():
-                extras[code][field] = tuple(value) if isinstance(value, list) else value
-        nodes = (Node(row[0], row[1], tuple(row[2:]), **extras.get(row[0], {})) for row in stored["nodes"])
-        return cls(stored["name"], stored["release"], nodes, stored.get("annexes"))
+        with _collector_paused():
+            columns = _format_1_columns(stored) if "nodes" in stored else _columns(stored)
+            system = cls(stored["name"], stored["release"], (), stored.get("annexes"))
+            # As Node._make would, with no Python call for each node.
+            nodes = map(tuple.__new__, repeat(Node), zip(*(columns[field] for field in Node._fields), strict=True))
+            system.nodes = dict(zip(columns["code"], nodes, strict=True))
+        return system
+
+
+def _key(spelling: str) -> str:
+    return spelling.upper().replace(".", "")
+
+
+def _spellings(node: Node) -> set[str]:
+    """In upper case: the code, the code without its prefix, and the aliases."""
+    forms = {form.upper() for form in (node.code, node.code.partition(":")[2], *node.aliases) if form}
+    # Among digits alone the dot carries meaning (25.0 is not 250), so only a letter makes it optional.
+    return forms | {form.replace(".", "") for form in forms if form[0].isalpha()}
+
+
+def _columns(stored: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """Each field of `Node`, with its value for every code."""
+    codes = stored["codes"]
+    columns = {field: [default] * len(codes) for field, default in Node._field_defaults.items()}
+    as_parent = {row: (codes[row],) if row >= 0 else () for row in set(stored["parents"])}
+    columns |= {"code": codes, "title": stored["titles"], "parents": [as_parent[row] for row in stored["parents"]]}
+    for field, cells in stored["fields"].items():
+        column = columns[field]
+        for row, value in zip(cells["rows"], cells["values"], strict=True):
+            column[row] = tuple(value) if isinstance(value, list) else value
+    return columns
+
+
+def _format_1_columns(stored: Mapping[str, Any]) -> dict[str, list[Any]]:
+    """Format 1 has a row of code, title and parents for each node, and any other value under its code."""
+    rows = stored["nodes"]
+    codes = [row[0] for row in rows]
+    columns = {"code": codes, "title": [row[1] for row in rows], "parents": [tuple(row[2:]) for row in rows]}
+    for field in Node._fields[len(columns) :]:
+        cells = stored["fields"].get(field, {})
+        values = {code: tuple(value) if isinstance(value, list) else value for code, value in cells.items()}
+        columns[field] = list(map(values.get, codes, repeat(Node._field_defaults[field])))
+    return columns
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """While many small objects are made, Python's search for garbage takes more time than making them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
