@@ -71,6 +71,7 @@ def test_the_examples_run(page, files, run, tmp_path, monkeypatch):
         write_table(Path("icd.csv"), [("code", "parent", "title"), *CODES, *reviewed])
     ).systems[0]
     monkeypatch.setitem(load._BUILT_IN, "icd10cm", lambda: system)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(loop, "_LEAST_STEPS", 1)
     names = {"__name__": "docs"}
     for kind, block in blocks(page):

@@ -142,3 +142,31 @@ def test_notes_in_another_language_get_a_warning(ending, language, warns, caplog
     corpus = hicu.Corpus(hicu.Document(d.id, f"{d.text} {f'{ending}. ' * 6}", d.codes) for d in notes(12))
     hicu.train(corpus, TREE, model="nb", settings={"language": language})
     assert ("Set language=spanish" in caplog.text) == warns
+
+
+def test_a_note_that_fails_gets_an_error_line_without_its_words(trained, monkeypatch):
+    scorer = model_of(trained("nb")).scorer
+    read = scorer.read
+
+    def failing(texts):
+        if "poison" in texts:
+            raise MemoryError("poison")
+        return read(texts)
+
+    monkeypatch.setattr(scorer, "read", failing)
+    good, bad, other = trained("nb").suggest(["Has asthma.", "poison", "Has sepsis."])
+    assert (good.codes, bad.status, other.codes) == (("L1",), "error", ("S",))
+    assert "MemoryError" in bad.error
+    assert "poison" not in bad.error
+
+
+@pytest.mark.parametrize("ages", [[40], [40, 50, 60]])
+def test_a_list_of_ages_must_be_as_long_as_the_texts(trained, ages):
+    with pytest.raises(hicu.HicuError, match="age and the texts differ in length"):
+        trained("nb").suggest(["Has asthma.", "Has sepsis."], age=ages)
+
+
+def test_a_corpus_with_one_coded_note_is_refused():
+    corpus = hicu.Corpus(hicu.Document(str(n), f"Has asthma {n}.", ["L1"][: n == 0]) for n in range(20))
+    with pytest.raises(hicu.HicuError, match="Too few notes have codes"):
+        hicu.train(corpus, TREE, model="svc")

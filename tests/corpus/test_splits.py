@@ -35,3 +35,14 @@ def test_missing_patients_and_repeated_texts_are_warned_of(caplog):
     check_apart(of_patients(["", ""]), of_patients([""], "dev"))
     assert "Without patient ids" in caplog.text
     assert "1 text of 1 in dev" in caplog.text
+
+
+@pytest.mark.parametrize("latest", [False, True])
+@pytest.mark.parametrize("coded", [2, 30])
+def test_both_sides_of_a_hold_out_have_codes(latest, coded):
+    corpus = Corpus(Document(str(n), "text", ["A"][: n < coded], date=f"{1960 + n}-01-01") for n in range(60))
+    for seed in range(200):
+        rest, held = hold_out(corpus, 0.1, seed, latest=latest)
+        assert corpus.subset(rest).code_counts()
+        assert corpus.subset(held).code_counts()
+        assert max(rest) < min(held) if latest else len(held) in (6, 7, 8)

@@ -1,9 +1,13 @@
 """The model card: what a model is, what it learnt from, and what to keep in mind."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from typing import Any
 
+from hicu.decisions.rule import DecisionRule
 from hicu.hierarchy.tree import Hierarchy
+from hicu.metrics.report import labels_digest
 
 CHANGES = {
     "removed": "no longer given",
@@ -40,10 +44,19 @@ class ModelCard:
         settings = {key: "auto" if value is None else value for key, value in self.settings.items()}
         return (
             f"# hicu model {self.id}\n\n"
-            f"Each prediction carries the id `{self.id}`: a digest of the training data, the settings and the fitted "
-            f"decision rule{_UPDATED if self.updates else '.'}\n\n"
+            f"Each prediction carries the id `{self.id}`: a digest of all that decides its answers"
+            f"{_UPDATED if self.updates else '.'}\n\n"
             f"{_table('Fact', facts)}\n## Keep in mind\n\n{_CAUTIONS}\n## Settings\n\n{_table('Key', settings)}"
         ) + "".join(_update(number, report) for number, report in enumerate(self.updates, 1))
+
+
+def decision_facts(labels: Sequence[str], rule: DecisionRule) -> dict[str, Any]:
+    return {
+        "labels": len(labels),
+        "labels digest": labels_digest(labels),
+        "answer": "the best code" if rule.single_label else f"codes scored {rule.stated_threshold:.3f} or more",
+        "versions": ", ".join(f"{name} {version(name)}" for name in ("hicu", "PyStemmer")),
+    }
 
 
 def releases(hierarchy: Hierarchy) -> str:

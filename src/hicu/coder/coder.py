@@ -1,31 +1,32 @@
 """What users load: raw text in, suggestions out."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, fields
+from itertools import repeat
 from pathlib import Path
-from typing import Any
 
-from hicu.coder.card import ModelCard
-from hicu.coder.folder import CARD, reading_model, writing_model
 from hicu.coder.model import FittedModel
 from hicu.coder.predictions import Prediction
+from hicu.coder.saving import load_model, save_model
 from hicu.coder.suggest import predict
+from hicu.coder.untrained import built_in_model, built_in_name
 from hicu.corpus.documents import Corpus
+from hicu.corpus.encounter import ignored_values, parse_encounter
 from hicu.corpus.notes import Note
-from hicu.decisions.rule import DecisionRule
 from hicu.errors import HicuError, check_kind
-from hicu.hierarchy.surface import Surface
-from hicu.hierarchy.system import CodeSystem
 from hicu.hierarchy.tree import Hierarchy
-from hicu.io.storage import read_json, write_json
-from hicu.scorers import scorer_class
-from hicu.scorers.local import LeafPicker
+
+logger = logging.getLogger(__name__)
+
+Word = str | Iterable[str | None] | None  # one for all texts, or one for each
+Years = float | str | Iterable[float | str | None] | None
+_MISSING = object()
 
 
 class Coder:
-    """A trained model. Get one from `hicu.train` or `Coder.load`."""
+    """A model. Get one from `hicu.train` or `Coder.load`."""
 
     def __init__(self, fitted: FittedModel) -> None:
         if not isinstance(fitted, FittedModel):
@@ -43,8 +44,8 @@ class Coder:
 
     @property
     def calibrated(self) -> bool:
-        """Whether scores are probabilities. Only a model made without a corpus has others."""
-        return self._fitted.rule.labels is not None
+        """Whether scores are probabilities. Only a model made without a corpus, and not certified, has others."""
+        return self._fitted.calibrated
 
     def suggest(
         self,
@@ -53,9 +54,21 @@ class Coder:
         top: int = 10,
         min_confidence: float | Sequence[float] | None = None,
         assignable_only: bool | None = None,
+        setting: Word = None,
+        sex: Word = None,
+        age: Years = None,
     ) -> list[Prediction]:
         """A prediction for each text, in order, with its position as its id. `stream` explains the options."""
-        return list(self.stream(texts, top=top, min_confidence=min_confidence, assignable_only=assignable_only))
+        predictions = self.stream(
+            texts,
+            top=top,
+            min_confidence=min_confidence,
+            assignable_only=assignable_only,
+            setting=setting,
+            sex=sex,
+            age=age,
+        )
+        return list(predictions)
 
     def stream(
         self,
@@ -64,64 +77,42 @@ class Coder:
         top: int = 10,
         min_confidence: float | Sequence[float] | None = None,
         assignable_only: bool | None = None,
+        setting: Word = None,
+        sex: Word = None,
+        age: Years = None,
     ) -> Iterator[Prediction]:
         """Predictions one by one, holding only a batch of texts at a time.
 
         `top` is the length of each ranking. With `min_confidence`, the answer is the deepest codes that reach it; with
         several levels, the highest gives the answer and `tiers` says what each lower one adds. `assignable_only` takes
         the codes that are not assignable out of the answer, and leaves them in the ranking. None is the model's own
-        default.
+        default. `setting`, `sex` and `age` are each one value for all texts, or a list with one for each.
         """
         if isinstance(texts, str):
             raise HicuError("Give a list of texts, such as [text], not a single string.")
         if isinstance(texts, Mapping | Corpus | os.PathLike) or hasattr(texts, "columns"):
             raise HicuError(f'Give the texts, such as frame["text"] or corpus.texts, not a {type(texts).__name__}.')
-        notes = (
-            Note(str(at), text) if isinstance(text, str) else Note(str(at), error="The text is not a string.")
-            for at, text in enumerate(texts)
-        )
+        notes = _notes(texts, {"setting": setting, "sex": sex, "age": age})
         return (prediction for _, prediction in predict(self._fitted, notes, top, min_confidence, assignable_only))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model folder. A model that is there already stays until the new one is whole."""
-        fitted, trained = self._fitted, self._fitted.trained
-        with writing_model(Path(folder), asdict(fitted.card)) as draft:
-            write_json(draft / "hierarchy.json", _stored(fitted.hierarchy))
-            decisions = {"rule": asdict(fitted.rule), "surface": trained.surface and trained.surface.entries}
-            write_json(
-                draft / "decisions.json",
-                decisions | {"counts": trained.counts, "assignable_only": fitted.assignable_only},
-            )
-            if fitted.before_updates:
-                write_json(draft / "update.json", {"renamed": fitted.renamed, "trained_on": _stored(trained.hierarchy)})
-            (draft / CARD).write_text(fitted.card.markdown(fitted.hierarchy), "utf-8")
-            for name, part in {"scorer": fitted.scorer, "beneath": fitted.picker}.items():
-                if part:
-                    (draft / name).mkdir()
-                    part.save(draft / name)
+        save_model(self._fitted, Path(folder))
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "Coder":
-        """Read a model folder. Nothing in it is run as code, and no file stays open."""
-        with reading_model(Path(folder)) as (path, manifest):
-            card = ModelCard(**{part.name: manifest[part.name] for part in fields(ModelCard) if part.name in manifest})
-            release = _hierarchy(read_json(path / "hierarchy.json"))
-            update = read_json(path / "update.json") if "update.json" in manifest["files"] else None
-            hierarchy = _hierarchy(update["trained_on"]) if update else release
-            stored = read_json(path / "decisions.json")
-            surface = stored["surface"] and Surface(stored["surface"])
-            scorer = scorer_class(card.model).load(path / "scorer", hierarchy, manifest["hicu_format"])
-            picker = LeafPicker.load(path / "beneath") if (path / "beneath").is_dir() else None
-            rule = DecisionRule.from_json(stored["rule"])
-            fitted = FittedModel(
-                card, hierarchy, scorer, rule, stored["counts"], surface, picker, stored.get("assignable_only", False)
-            )
-            return cls(fitted.on_release(release, update["renamed"]) if update else fitted)
+        """Read a model folder. Nothing in it is run as code, and no file stays open.
+
+        Where no folder has that name, a built-in code system's name, such as `icd10cm`, is its no-training model.
+        """
+        name = built_in_name(Path(folder))
+        return cls(built_in_model(name) if name else load_model(Path(folder)))
 
     def __reduce__(self) -> tuple[Callable[..., "Coder"], tuple[dict[str, bytes]]]:
         """A pickle or a copy is made from the files of the folder, so no scorer has to be fit for either."""
         with tempfile.TemporaryDirectory() as private:
-            self.save(folder := Path(private, "model"))
+            folder = Path(private, "model")
+            self.save(folder)
             files = {f.relative_to(folder).as_posix(): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
         return _from_files, (files,)
 
@@ -134,12 +125,27 @@ def _from_files(files: Mapping[str, bytes]) -> Coder:
         return Coder.load(private)
 
 
-def _stored(hierarchy: Hierarchy) -> list[dict[str, Any]]:
-    return [system.to_json() for system in hierarchy.systems]
+def _notes(texts: Iterable[str], columns: Mapping[str, object]) -> Iterator[Note]:
+    listed = {name: iter(v) for name, v in columns.items() if isinstance(v, Iterable) and not isinstance(v, str)}
+    values = {name: listed.get(name) or repeat(value) for name, value in columns.items()}
+    has_warned = False
+    for position, text in enumerate(texts):
+        cells = {name: next(column, _MISSING) for name, column in values.items()}
+        _check_lengths([name for name, cell in cells.items() if cell is _MISSING])
+        encounter, ignored = parse_encounter(**cells)
+        if ignored and not has_warned:
+            logger.warning("Text %s: %s.", position, ignored_values(ignored))
+            has_warned = True
+        if isinstance(text, str):
+            yield Note(str(position), text, encounter=encounter)
+        else:
+            yield Note(str(position), error="The text is not a string.")
+    _check_lengths([name for name, column in listed.items() if next(column, _MISSING) is not _MISSING])
 
 
-def _hierarchy(stored: list[dict[str, Any]]) -> Hierarchy:
-    return Hierarchy([CodeSystem.from_json(system) for system in stored])
+def _check_lengths(uneven: list[str]) -> None:
+    if uneven:
+        raise HicuError(f"{uneven[0]} and the texts differ in length. Give one value for each text, or one for all.")
 
 
 def model_of(coder: Coder) -> FittedModel:

@@ -26,6 +26,10 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
     return manifest if is_ours else None
 
 
+def is_model_folder(folder: Path) -> bool:
+    return _manifest(folder) is not None
+
+
 def own_files(folder: Path) -> set[Path]:
     """The files that make up the model in a folder."""
     return {folder.resolve() / name for name in (MANIFEST, CARD, *(_manifest(folder) or {}).get("files", ()))}

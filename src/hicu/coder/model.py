@@ -9,6 +9,7 @@ import numpy as np
 
 from hicu.coder.card import ModelCard
 from hicu.coder.decide import Decider
+from hicu.coder.training_record import TrainingRecord
 from hicu.decisions.rule import DecisionRule
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
@@ -19,7 +20,7 @@ from hicu.text.tokens import has_words
 from hicu.utils.sparse import Matrix, kept, row_of_entries, stacked
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FittedModel:
     """Everything that training produces. After an update, all of it speaks the codes of the new release."""
 
@@ -31,12 +32,18 @@ class FittedModel:
     surface: Surface | None = None
     picker: LeafPicker | None = None
     assignable_only: bool = False
+    follows_guidelines: bool = False
+    training_record: TrainingRecord | None = None  # a folder of format 1 has none
     before_updates: "FittedModel | None" = None
     renamed: Mapping[str, str] = field(default_factory=dict)  # the latest name of a trained code, where it differs
 
     @property
     def trained(self) -> "FittedModel":
         return self.before_updates or self
+
+    @property
+    def calibrated(self) -> bool:
+        return self.rule.labels is not None
 
     @property
     def codes(self) -> set[str]:

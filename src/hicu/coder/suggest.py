@@ -8,6 +8,7 @@ from hicu.coder.predictions import Prediction, Suggestion, Tier
 from hicu.corpus.notes import Note
 from hicu.decisions.answers import Answer, ScoredCode
 from hicu.errors import HicuError
+from hicu.hierarchy.standards import system_name
 from hicu.scorers.base import ScoredBatch, batches
 from hicu.text.tokens import Span, has_words
 
@@ -43,8 +44,25 @@ def predict(
     return (
         pair
         for batch in batches(notes, lambda note: len(note.text))
-        for pair in zip(batch, _predict_batch(fitted, batch, top, levels, assignable_only), strict=True)
+        for pair in zip(batch, _predict_or_fail(fitted, batch, top, levels, assignable_only), strict=True)
     )
+
+
+def _predict_or_fail(
+    fitted: FittedModel, notes: list[Note], top: int, levels: list[float], assignable_only: bool | None
+) -> list[Prediction]:
+    """One note's failure is an error line, and costs the others nothing. An error's own words might quote the note."""
+    try:
+        return _predict_batch(fitted, notes, top, levels, assignable_only)
+    except HicuError:
+        raise
+    except Exception as error:
+        cause = type(error).__name__
+    if len(notes) == 1:
+        return [_uncoded(fitted, replace(notes[0], error=f"Coding this note failed with {cause}. Try it in parts."))]
+    return [
+        prediction for note in notes for prediction in _predict_or_fail(fitted, [note], top, levels, assignable_only)
+    ]
 
 
 def _predict_batch(
@@ -132,5 +150,5 @@ def _suggestion(fitted: FittedModel, scored: ScoredCode, is_remembered: bool) ->
         picked_by=picked_by,
         groups={step.kind: {"code": step.code, "title": step.title} for step in lineage if step.kind},
         reasons=scored.reasons,
-        system=hierarchy.system_of(scored.code).name,
+        system=system_name(hierarchy, scored.code),
     )

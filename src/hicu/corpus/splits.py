@@ -32,16 +32,26 @@ def _date(document: Document) -> datetime:
 
 
 def hold_out(corpus: Corpus, share: float, seed: int, *, latest: bool = False) -> tuple[list[int], list[int]]:
-    """Positions to fit on, and about `share` to hold out: random patients, or those who were first seen last."""
+    """Positions to fit on, and about `share` to hold out: random patients, or those who were first seen last.
+
+    Both sides get patients with codes, where there are two: with none held out, nothing could be calibrated.
+    """
     groups = _groups(corpus, seed)
     if latest:
         groups.sort(key=lambda group: min(_date(corpus[position]) for position in group), reverse=True)
+    coded = [sum(bool(corpus[position].codes) for position in group) for group in groups]
+    last_coded = max((number for number, count in enumerate(coded) if count), default=-1)
+    wanted = max(1, round(share * len(corpus)))
+    wanted_coded = max(1, round(share * sum(coded) / 2))  # chance may give fewer than their share, down to half of it
     held: set[int] = set()
-    for group in groups[:-1]:
-        if len(held) >= max(1, round(share * len(corpus))):
-            break
-        held.update(group)
-    return [at for at in range(len(corpus)) if at not in held], sorted(held)
+    held_coded = 0
+    for number, group in enumerate(groups[:-1]):
+        has_room = len(held) < wanted
+        leads_to_codes = held_coded < wanted_coded and number < last_coded and (latest or coded[number])
+        if number != last_coded and (has_room or leads_to_codes):
+            held.update(group)
+            held_coded += coded[number]
+    return [position for position in range(len(corpus)) if position not in held], sorted(held)
 
 
 def folds(corpus: Corpus, number: int, seed: int) -> list[tuple[list[int], list[int]]]:

@@ -10,12 +10,13 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import numpy as np
 
 from hicu.corpus.documents import Corpus
-from hicu.decisions.findings import Finding
+from hicu.decisions.findings import Finding, Lookup
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.checkpoints import Checkpoint
 from hicu.settings.schema import Settings
+from hicu.text.reading import Reading
 from hicu.text.tokens import Span
 from hicu.utils.processes import Place
 from hicu.utils.sparse import Matrix, indicator, stacked
@@ -75,6 +76,8 @@ class ScoredBatch(NamedTuple):
     remembered: Collection[tuple[int, int]] = ()  # rows and columns of phrases that were always coded that way
     reasons: Callable[[int, Sequence[int]], list[list[str]]] = _no_reasons  # short sentences, for each column
     findings: Callable[[int], Sequence[Finding]] | None = None  # of a row, from a scorer that matches terms
+    readings: Sequence[Reading] = ()  # of each row, from such a scorer
+    lookup: Lookup | None = None
 
 
 class Scorer(ABC):

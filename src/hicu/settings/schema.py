@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -24,6 +25,11 @@ def _listed(value: Any) -> Any:
     return value.strip("[] ").split(",") if isinstance(value, str) else [value] if isinstance(value, int) else value
 
 
+def _words(value: Any) -> Any:
+    """`a,b` or `[a, b]`, in any letter case."""
+    return re.findall(r"[\w-]+", value.lower()) if isinstance(value, str) else value
+
+
 class _Common(BaseModel):
     preset: str = ""
     language: Annotated[str, StringConstraints(to_lower=True)] = "english"
@@ -33,10 +39,13 @@ class _Common(BaseModel):
     single_label: bool | None = None
     threshold: Annotated[float, Field(gt=0, lt=1)] | None = None
     beneath: Literal["none", "classifier", "dictionary"] = "none"
+    guidelines: bool | None = None
+    omit: Annotated[list[Literal["external_causes", "long_term_drugs", "family_history"]], BeforeValidator(_words)] = []
 
 
 class _Terms(BaseModel):
     synonyms: str = ""
+    reading_lists: str = ""
     negation: bool = True
     family_history: bool = True
 

@@ -3,33 +3,31 @@
 import logging
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
-from importlib.metadata import version
-from itertools import chain
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hicu.coder.card import ModelCard
+from hicu.coder.card import ModelCard, decision_facts
 from hicu.coder.coder import Coder
-from hicu.coder.decide import Decider
+from hicu.coder.identity import with_id
 from hicu.coder.model import FittedModel
+from hicu.coder.training_record import TrainingRecord
+from hicu.coder.untrained import untrained_model
 from hicu.corpus.documents import Corpus
 from hicu.corpus.labels import settle_labels
-from hicu.corpus.notes import Note
 from hicu.corpus.splits import check_apart, hold_out
-from hicu.decisions.rule import DecisionRule
 from hicu.errors import HicuError, check_kind, counted, some
-from hicu.hierarchy.label_tree import LabelTree
+from hicu.hierarchy.releases import ReleaseCheck
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.surface_file import read_surface
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.checkpoints import Checkpoint
 from hicu.io.storage import digest, digest_of
-from hicu.metrics.report import labels_digest, pair_f1
-from hicu.scorers import checked_class, scorer_class, usual_model
-from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
+from hicu.scorers import checked_class, usual_model
+from hicu.scorers.base import Run, Task
 from hicu.scorers.local import LeafPicker
 from hicu.settings.schema import Settings, parse_settings
+from hicu.tasks.tuning import fit_decisions
 from hicu.text.languages import likely_language
 from hicu.text.tokens import can_stem, has_words
 
@@ -95,36 +93,41 @@ class Job:
             self.kind.assist(self._task(self.corpus, run), run)
 
     def lead(self, run: Run, checkpoint: Path | None, *, resume: bool) -> Coder:
-        corpus, hierarchy, settings, surface = self.corpus, self.hierarchy, self.settings, self.surface
+        corpus, hierarchy, settings = self.corpus, self.hierarchy, self.settings
         if corpus is None:
-            return _without_corpus(self.model, hierarchy, settings, run)
+            check_kind("hierarchy", hierarchy, Hierarchy, "hicu.load_hierarchy")
+            ReleaseCheck(hierarchy).check()
+            return Coder(untrained_model(self.model, hierarchy, settings, run))
+        release_check = ReleaseCheck(hierarchy)
+        for document in corpus:
+            release_check.check(document.date)
         task = self._task(corpus, run)
         if checkpoint:
             run = replace(run, checkpoint=Checkpoint.open(checkpoint, _deciding(self.model, task, run.seed), resume))
         run.say(f"Training {self.model} on {counted(len(task.train), 'text')} with {counted(len(task.labels), 'code')}")
         scorer, held_out, scores = self.kind.fit_and_hold_out(task, run)
-        gold = [document.codes for document in held_out]
-        tree = task.tree if scorer.labels == task.labels else LabelTree(hierarchy, scorer.labels)
-        rule = DecisionRule.fit(gold, scores, tree, hierarchy, bool(settings.single_label))
-        rule = replace(rule, threshold=settings.threshold or rule.threshold)
-        decider = Decider(rule=rule, labels=scorer.labels, hierarchy=hierarchy)
-        answers = decider.answers([Note.of(document) for document in held_out], ScoredBatch(scores))
+        decisions = fit_decisions(task, scorer, held_out, scores)
         facts = {
             "training texts": len(corpus),
             "dev texts": len(held_out),
             "scores": "probabilities, calibrated on dev",
-            "dev micro-F1": round(pair_f1(gold, answers), 4),
-        } | _facts(scorer, rule, run)
+        }
+        facts |= decisions.facts | decision_facts(scorer.labels, decisions.rule) | run.facts
         run.say(f"Dev micro-F1 {facts['dev micro-F1']:.3f}, answering with {facts['answer']}")
         picker = None
-        if surface and settings.beneath != "none":
-            picker = LeafPicker.fit(corpus, surface, hierarchy, settings, run)
-        name = _model_id(self.model, run, settings, corpus, rule, hierarchy)
-        card, counts = (
-            ModelCard(name, self.model, run.seed, settings.model_dump(), facts),
-            sorted(corpus.code_counts().items()),
+        if self.surface and settings.beneath != "none":
+            picker = LeafPicker.fit(corpus, self.surface, hierarchy, settings, run)
+        fitted = FittedModel(
+            card=ModelCard(id="", model=self.model, seed=run.seed, settings=settings.model_dump(), facts=facts),
+            hierarchy=hierarchy,
+            scorer=scorer,
+            rule=decisions.rule,
+            counts=dict(sorted(corpus.code_counts().items())),
+            surface=self.surface,
+            picker=picker,
+            training_record=TrainingRecord.of([*corpus, *(self.dev or ())]),
         )
-        return Coder(FittedModel(card, hierarchy, scorer, rule, dict(counts), surface, picker))
+        return Coder(with_id(fitted))
 
 
 def _deciding(model: str, task: Task, seed: int) -> dict[str, Any]:
@@ -139,31 +142,6 @@ def _deciding(model: str, task: Task, seed: int) -> dict[str, Any]:
             [n.code, n.parents, n.title, n.synonyms] for n in map(task.hierarchy.__getitem__, task.tree.codes)
         ),
     } | task.settings.model_dump(exclude={"device", "download", "tensorboard"})
-
-
-def _without_corpus(model: str, hierarchy: Hierarchy, settings: Settings, run: Run) -> Coder:
-    check_kind("hierarchy", hierarchy, Hierarchy, "hicu.load_hierarchy")
-    kind, nothing = scorer_class(model), Corpus([])
-    if kind.untrained_threshold is None:
-        raise HicuError(f'The model "{model}" learns from coded text. Give a corpus, or choose the model "terms".')
-    scorer = kind.fit(Task(nothing, nothing, [], hierarchy, settings), run)
-    rule = DecisionRule(bool(settings.single_label), settings.threshold or kind.untrained_threshold)
-    run.say("With no corpus, the model matches the terminology alone. Its scores are not calibrated probabilities.")
-    facts = _facts(scorer, rule, run) | {"training texts": 0, "scores": "not calibrated: they only rank the codes"}
-    name = _model_id(model, run, settings, nothing, rule, hierarchy)
-    return Coder(
-        FittedModel(ModelCard(name, model, run.seed, settings.model_dump(), facts), hierarchy, scorer, rule, {})
-    )
-
-
-def _facts(scorer: Scorer, rule: DecisionRule, run: Run) -> dict[str, Any]:
-    return {
-        "labels": len(scorer.labels),
-        "labels digest": labels_digest(scorer.labels),
-        "answer": "the best code" if rule.single_label else f"codes scored {rule.stated_threshold:.3f} or more",
-        **run.facts,
-        "versions": ", ".join(f"{name} {version(name)}" for name in ("hicu", "PyStemmer")),
-    }
 
 
 def start_run(seed: int, progress: Callable[[str], None] | None) -> Run:
@@ -215,13 +193,10 @@ def make_task(
     if dev is not None:
         return Task(corpus, dev, labels, hierarchy, settings, surface)
     rest, held = map(corpus.subset, hold_out(corpus, settings.holdout_share, seed, latest=settings.holdout == "latest"))
+    if not rest.code_counts() or not held.code_counts():
+        raise HicuError(
+            "Too few notes have codes for some to be learnt from and others held out. Give more coded notes, or a "
+            "dev set. With no corpus at all, the model matches the terminology alone."
+        )
     check_apart(rest, held)
     return Task(rest, held, labels, hierarchy, settings, surface, may_refit=True)
-
-
-def _model_id(
-    model: str, run: Run, settings: Settings, corpus: Corpus, rule: DecisionRule, hierarchy: Hierarchy
-) -> str:
-    fitted = [model, run.seed, run.facts, settings.model_dump(exclude={"tensorboard"}), asdict(rule)]
-    nodes, documents = (hierarchy[code] for code in sorted(hierarchy)), ([d.text, d.codes] for d in corpus)
-    return digest_of(chain([fitted], nodes, documents))[:12]
