@@ -11,6 +11,7 @@ from typing import Any
 
 from hicu.coder.card import CHANGES, releases
 from hicu.coder.coder import Coder, model_of
+from hicu.coder.identity import hierarchy_digest, short_id
 from hicu.coder.model import FittedModel
 from hicu.errors import HicuError, check_kind
 from hicu.hierarchy.system import CodeSystem
@@ -48,8 +49,7 @@ def update(
         )
     _warn_of_heavy_losses(fitted.hierarchy, {name: fate.answer for name, fate in fates.items()})
     only = fitted.assignable_only if assignable_only is None else assignable_only
-    nodes = [new.hierarchy[code] for code in sorted(new.hierarchy)]
-    new_id = hashlib.sha256(json.dumps([coder.id, hierarchy.name, nodes, renamed, only]).encode()).hexdigest()[:12]
+    new_id = short_id(coder.id, hierarchy.name, hierarchy_digest(new.hierarchy), renamed, only)
     report = {
         "model": new_id,
         "previous_model": coder.id,
