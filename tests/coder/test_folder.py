@@ -56,13 +56,13 @@ def test_a_failed_save_leaves_the_old_model_and_no_litter(trained, tmp_path, mon
     assert [entry.name for entry in tmp_path.iterdir()] == ["model"]
 
 
-@pytest.mark.parametrize("can_exchange", [True, False])
-def test_a_new_model_replaces_the_old_and_keeps_the_users_own_files(trained, tmp_path, monkeypatch, can_exchange):
-    if not can_exchange:
-        monkeypatch.setattr(storage, "_exchange", lambda *paths: False)
+@pytest.mark.parametrize("was_killed", [True, False])
+def test_a_new_model_replaces_the_old_and_keeps_the_users_own_files(trained, tmp_path, was_killed):
     trained("hicu").save(tmp_path / "model")
     (tmp_path / "model/scorer/my-notes.txt").write_text("mine")
     (tmp_path / "model/README.md").write_text("Approved.")
+    if was_killed:  # between the two steps of an earlier swap
+        (tmp_path / "model").rename(storage.set_aside(tmp_path / "model"))
     trained("nb").save(tmp_path / "model")
     assert hicu.Coder.load(tmp_path / "model").id == trained("nb").id
     assert (tmp_path / "model/scorer/my-notes.txt").read_text() == "mine"

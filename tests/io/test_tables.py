@@ -11,6 +11,8 @@ import pyarrow.parquet
 import pytest
 
 from hicu import HicuError, read_corpus
+from hicu.corpus.layout import Layout
+from hicu.corpus.notes import read_notes
 from hicu.datasets.files import read_download
 from hicu.io.tables import files, open_text, read_rows
 from hicu.io.tables import text as text_tables
@@ -250,3 +252,53 @@ def test_a_fence_or_a_rule_in_a_note_is_kept(tmp_path):
 def test_gzip_is_told_from_the_file_and_not_from_its_name(tmp_path):
     assert contents(saved(tmp_path, gzip.compress(CLEAN.encode()), "packed.csv")) == ROWS
     assert contents(saved(tmp_path, CLEAN, "unpacked.csv.gz")) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line"),
+    [
+        ("n.csv", b"id,text\na,fine\nb,SECRET caf\xe9\nc,caf\xc3\xa9\n", 3),
+        ("n.tsv.gz", gzip.compress(b"id\ttext\na\tfine\nb\tSECRET caf\xe9\nc\tcaf\xc3\xa9\n"), 3),
+        ("n.jsonl", b'{"id":"a","text":"fine"}\n{"id":"b","text":"SECRET \xe9"}\n{"id":"c","text":"caf\xc3\xa9"}', 2),
+    ],
+)
+def test_a_bad_byte_spoils_its_own_row_and_names_its_line(tmp_path, name, content, line):
+    good, bad, last = read_notes(saved(tmp_path, content, name), Layout())
+    assert (good.text, bad.id, bad.text, last.text) == ("fine", "b", "", "café")
+    assert f"line {line}: a byte is not in the expected encoding" in bad.error
+    assert "SECRET" not in bad.error
+
+
+def test_a_bad_byte_in_parquet_spoils_its_own_row(tmp_path):
+    texts = pyarrow.array([b"caf\xe9", b"fine"]).view(pyarrow.string())
+    pyarrow.parquet.write_table(pyarrow.table({"id": ["a", "b"], "text": texts}), tmp_path / "n.parquet")
+    bad, good = read_notes(tmp_path / "n.parquet", Layout())
+    assert (bad.id, "row 1" in bad.error, good.text) == ("a", True, "fine")
+
+
+@pytest.mark.parametrize(
+    ("number_format", "number", "shown"),
+    [("00000", 7, "00007"), ("00", 1234, "1234"), ("000\\-00", 12, "000-12"), ('"MR"000', 7, "MR007"), ("0", 7, "7")],
+)
+def test_an_id_in_a_workbook_is_read_as_it_is_shown(tmp_path, caplog, number_format, number, shown):
+    book = openpyxl.Workbook()
+    book.active.append(["Another sheet"])
+    sheet = book.create_sheet()
+    for row in [("text", "id"), ("a", number), ("b", 8)]:
+        sheet.append(row)
+    sheet["B2"].number_format = book.active["B3"].number_format = number_format
+    book.active["B3"] = 1
+    book.save(tmp_path / "n.xlsx")
+    assert [note.id for note in read_notes(tmp_path / "n.xlsx", Layout())] == [shown, "8"]
+    assert not caplog.messages
+
+    sheet["B2"].number_format = "00000.0"
+    book.save(tmp_path / "n.xlsx")
+    list(read_notes(tmp_path / "n.xlsx", Layout()))
+    assert "without the leading zeros of their number format: B2" in caplog.text
+
+
+def test_an_open_file_is_read_and_left_open(tmp_path):
+    with saved(tmp_path, CLEAN).open("rb") as file:
+        assert [row.text("id") for row in read_rows(tmp_path / "name.csv", ["id"], content=file)] == ["a", "b"]
+        assert not file.closed

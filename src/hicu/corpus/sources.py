@@ -57,7 +57,7 @@ def warning_of_damage(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
         for column in columns:
             ignored.setdefault(column, row.place)
         text = None if row.problem else row.value(layout.text_column)
-        if isinstance(text, str) and (harm := _harm(text, layout)):
+        if isinstance(text, str) and (harm := spreadsheet_harm(text, is_piece=layout.join == "pieces")):
             number, first = found.get(harm, (0, row.place))
             found[harm] = number + 1, first
         yield row
@@ -68,10 +68,11 @@ def warning_of_damage(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:
         logger.warning("%s: %s (%s in all).", first, ignored_values(ignored), counted(rows_with_ignored, "row"))
 
 
-def _harm(text: str, layout: Layout) -> str:
+def spreadsheet_harm(text: str, *, is_piece: bool = False) -> str:
+    """What a spreadsheet seems to have done to a note, or nothing. A piece of a note may have any length."""
     if text in ("#NAME?", "#VALUE!"):
         return "a spreadsheet took the note for a formula, and left only an error"
-    if layout.join != "pieces" and _SPREADSHEET_CELL // 2 < len(text) <= _SPREADSHEET_CELL:
+    if not is_piece and _SPREADSHEET_CELL // 2 < len(text) <= _SPREADSHEET_CELL:
         units = len(text.encode("utf-16-le", "surrogatepass")) // 2
         if _SPREADSHEET_CELL in (len(text), units):
             return f"the note has just {_SPREADSHEET_CELL:,} characters, so a spreadsheet has probably cut off its end"

@@ -1,13 +1,11 @@
 """Write files and folders so that a kill leaves the old or the new one, and read them without running code."""
 
-import ctypes
 import glob
 import hashlib
 import json
 import os
 import secrets
 import shutil
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +16,8 @@ import safetensors.numpy
 from scipy import sparse
 
 from hicu.errors import HicuError
+
+PRIVATE = 0o600  # the mode of a file that only its owner may open
 
 
 def write_json(path: Path, value: Any, indent: int | None = None) -> None:
@@ -68,7 +68,9 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise HicuError(f"{path}: cannot be written ({error.strerror}). Nothing there was changed.") from None
+        raise HicuError(
+            f"{path}: cannot be written ({os.strerror(error.errno) if error.errno else error}). Nothing there was changed."
+        ) from None
 
 
 def _beside(target: Path) -> Path:
@@ -92,7 +94,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
             return
         draft = _beside(path.resolve())
         try:
-            draft.touch()
+            draft.touch(PRIVATE if path.exists() else 0o666)
             if path.exists():
                 shutil.copymode(path, draft)
             yield draft
@@ -102,14 +104,22 @@ def replacing_file(path: Path) -> Iterator[Path]:
 
 
 def set_aside(folder: Path) -> Path:
-    """Where the old folder waits during a swap, on systems that cannot exchange two folders in one step."""
+    """Where the old folder waits while the new one takes its name. A reader looks there if the name is missing."""
     folder = folder.resolve()
     return folder.with_name(f".{folder.name}.previous")
+
+
+def restore_folder(folder: Path) -> None:
+    """Give the old folder its name back, if a kill came between the two steps of a swap."""
+    if not folder.exists() and set_aside(folder).exists():
+        with writing(folder):
+            set_aside(folder).rename(folder.resolve())
 
 
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
     """An empty folder that takes the place of `path` once it is filled."""
+    restore_folder(path)
     target = path.resolve()
     with writing(path):
         draft = _beside(target)
@@ -121,22 +131,16 @@ def replacing_folder(path: Path) -> Iterator[Path]:
             for file in filter(Path.is_file, draft.rglob("*")):
                 with file.open("rb+" if os.name == "nt" else "rb") as opened:
                     os.fsync(opened.fileno())
-            if not target.exists():
+            if target.exists():
+                _swap(draft, target)
+            else:
                 draft.rename(target)
-            elif not _exchange(draft, target):
-                _swap_in_two_steps(draft, target)
             shutil.rmtree(set_aside(target), ignore_errors=True)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def _exchange(first: Path, second: Path) -> bool:
-    here, exchange = -100, 2  # AT_FDCWD, RENAME_EXCHANGE
-    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
-    return rename is not None and rename(here, os.fsencode(first), here, os.fsencode(second), exchange) == 0
-
-
-def _swap_in_two_steps(draft: Path, target: Path) -> None:
+def _swap(draft: Path, target: Path) -> None:
     old = set_aside(target)
     shutil.rmtree(old, ignore_errors=True)
     target.rename(old)

@@ -3,6 +3,8 @@
 import codecs
 import gzip
 import io
+import re
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,8 +19,15 @@ ALWAYS_UNPACKED = 256 * 10**6  # bytes, whatever the growth
 MOST_HELD = 4 * 10**9  # bytes, of a workbook or an archive, which are held in memory
 
 # Formats, by their extension.
-BINARY = (".parquet", ".xlsx", ".xlsm")
+BINARY = (".parquet", ".xlsx", ".xlsm", ".xpt")
 JSON_LINES = (".jsonl", ".ndjson", ".json")
+
+# What `zipfile` raises for a damaged or locked archive.
+BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError)
+
+_ENCODING_REMEDY = "Save the file as UTF-8; for notes, --encoding names another (such as cp1252 or utf-16)."
+BAD_BYTE = f"a byte is not in the expected encoding. {_ENCODING_REMEDY}"
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def table_format(path: Path) -> str:
@@ -34,10 +43,7 @@ def reading(path: Path) -> Iterator[None]:
     except FileNotFoundError:
         raise HicuError(f"{path}: no such file. Check the path.") from None
     except UnicodeError:
-        raise HicuError(
-            f"{path}: the file is not in the expected encoding. Save it as UTF-8; for notes, "
-            "--encoding names another (such as cp1252 or utf-16)."
-        ) from None
+        raise HicuError(f"{path}: the file is not in the expected encoding. {_ENCODING_REMEDY}") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise HicuError(f"{path}: this is not a whole gzip file. Copy or download it again.") from None
     except OSError as error:
@@ -84,13 +90,18 @@ def open_bytes(path: Path) -> IO[bytes]:
     return io.BufferedReader(_Unpacking(path), 2**16)
 
 
-def decoded(file: IO[bytes], encoding: str | None) -> IO[str]:
+def decoded(file: IO[bytes], encoding: str | None, errors: str = "strict") -> io.TextIOWrapper:
     try:
         is_utf8 = not encoding or codecs.lookup(encoding).name == "utf-8"
-        return io.TextIOWrapper(file, "utf-8-sig" if is_utf8 else encoding, newline="")
+        return io.TextIOWrapper(file, "utf-8-sig" if is_utf8 else encoding, errors, newline="")
     except LookupError:
         file.close()
         raise HicuError(f'"{encoding}" is not an encoding. Try utf-8, cp1252 or utf-16.') from None
+
+
+def has_bad_byte(text: str) -> bool:
+    """Of text that was decoded with `surrogateescape`."""
+    return not text.isascii() and bool(_ESCAPED_BYTE.search(text))
 
 
 def open_text(path: Path, encoding: str | None = None) -> IO[str]:

@@ -35,8 +35,9 @@ class Columns(str):
 
     def among(self, keys: Iterable[str]) -> list[str]:
         """The column of just this name, or else all that fit, in the order of their numbers."""
-        own, keys = known_key(self), list(keys)
-        fitting = [own] if own in keys else filter(_pattern(own).fullmatch, filter(None, keys))
+        present = list(keys)
+        wanted = known_key(self)
+        fitting = [wanted] if wanted in present else filter(_pattern(wanted).fullmatch, filter(None, present))
         return sorted(fitting, key=lambda key: (len(key), key))
 
 
@@ -77,7 +78,8 @@ def filled(cells: Iterable[Any]) -> bool:
 
 
 def _keys(place: str, header: Iterable[Any]) -> list[str]:
-    keys, seen = list(map(known_key, header)), set[str]()
+    keys = list(map(known_key, header))
+    seen: set[str] = set()
     for key in filter(None, keys):
         if key in seen:
             raise HicuError(f"{place}: two columns are named {quoted(key)}. Rename or remove one.")
@@ -102,7 +104,7 @@ def _is_furniture(cells: Sequence[Any], keys: list[str]) -> bool:
 
 def under_header(header_place: str, header: Sequence[Any], rows: Iterable[tuple[str, Cells]]) -> Iterator[Row]:
     keys = _keys(header_place, header)
-    width = max(at for at, key in enumerate(keys, 1) if key)
+    width = max(number for number, key in enumerate(keys, 1) if key)
     for place, cells in rows:
         if isinstance(cells, Unreadable):
             yield Row(place, {}, cells.problem, scraps=[(keys, line) for line in cells.lines])
@@ -113,7 +115,7 @@ def under_header(header_place: str, header: Sequence[Any], rows: Iterable[tuple[
             yield Row(place, {}, problem, scraps=[(keys, cells)])
         else:
             named = dict(zip(keys, chain(cells, [None] * width), strict=False))
-            yield Row(place, named, unreached=tuple(keys[len(cells) :]))
+            yield Row(place, named, unreached=tuple(keys[len(cells) :]), header=header)
 
 
 def record_row(place: str, record: Mapping[Any, Any], required: Sequence[str]) -> Row:
@@ -125,4 +127,4 @@ def record_row(place: str, record: Mapping[Any, Any], required: Sequence[str]) -
         return Row(place, {}, str(error).removeprefix(f"{place}: "), scraps=scraps)
     if absent := _absent(cells, required):
         return Row(place, cells, f'no column named "{absent[0]}", only {column_names(record)}. Add or rename it.')
-    return Row(place, cells)
+    return Row(place, cells, header=record.keys())

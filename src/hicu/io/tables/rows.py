@@ -1,7 +1,7 @@
 """A row of any table, and how its cells become text and codes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
@@ -55,6 +55,7 @@ class Row:
     unreached: tuple[str, ...] = ()  # the columns after the row's last cell, which read as empty
     # What can be made out of a row with a problem: for each of its lines, the columns and the cells.
     scraps: Sequence[tuple[Sequence[str], Sequence[Any]]] = field(default=(), repr=False, compare=False)
+    header: Collection[Any] = field(default=(), repr=False, compare=False)  # the columns' names as written
 
     def reaching(self, *columns: str) -> "Row":
         """The row, with a problem if it stops short of any of these columns: a line end may have cut a note in two."""
@@ -68,11 +69,12 @@ class Row:
         """The names that a row with a problem may have. Columns after that of `prose` are counted from the end."""
         for keys, cells in self.scraps:
             if (key := known_key(column)) in keys:
-                at = keys.index(key)
-                at += len(cells) - len(keys) if known_key(prose) in keys[:at] else 0
-                if 0 <= at < len(cells):
+                position = keys.index(key)
+                if known_key(prose) in keys[:position]:
+                    position += len(cells) - len(keys)
+                if 0 <= position < len(cells):
                     with suppress(HicuError):
-                        yield Row(self.place, {key: cells[at]}).name(column)
+                        yield Row(self.place, {key: cells[position]}).name(column)
 
     def error(self, column: str, cause: str) -> HicuError:
         return HicuError(f'{self.place}, column "{column}": {cause}')
@@ -90,7 +92,9 @@ class Row:
         value = self.value(column)
         if isinstance(value, str):
             return str(value)
-        if isinstance(value, list | dict | bytes):
+        if isinstance(value, bytes):
+            raise self.error(column, "expected text, found bytes. Store this column as UTF-8 strings.")
+        if isinstance(value, list | dict):
             raise self.error(column, f"expected text, found a {type(value).__name__}. Put one string in this column.")
         if value is None or value != value:  # the second is NaN, a data frame's empty cell
             return ""

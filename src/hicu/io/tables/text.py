@@ -4,12 +4,13 @@ import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from hicu.errors import HicuError
-from hicu.io.tables.files import table_format
+from hicu.io.tables.files import BAD_BYTE, has_bad_byte, table_format
 from hicu.io.tables.header import (
     FENCE,
     HEADER_WITHIN,
@@ -56,32 +57,65 @@ def _pass_over(piece: str, lines: Iterator[str]) -> int:
 
 def delimited_rows(path: Path, file: IO[str], required: Sequence[str]) -> Iterator[Row]:
     csv.field_size_limit(_LONGEST_CELL)
-    marks = dict.fromkeys(("\t" if table_format(path) in (".tsv", ".tab") else ",") + _SEPARATORS)
-    lines, head, tried = _lines(file), list[str](), list[list[str]]()
+    lines = _lines(file)
+    head: list[str] = []
     for line in islice(lines, HEADER_WITHIN + 10):  # a header's cell may hold line ends
         head.append(line)
         if sum(map(len, head)) > _LONGEST_HEAD:
             break
-    for at, line in enumerate(head[:HEADER_WITHIN]):
+    header = _find_header(path, head, required)
+    place = f"{path}, line {header.line}"
+    if any(map(has_bad_byte, header.names)):
+        raise HicuError(f"{place}: {BAD_BYTE}")
+    records = _cells(path, chain(head[header.last_line :], lines), header)
+    for row in under_header(place, header.names, records):
+        is_undecoded = any(map(has_bad_byte, filter(None, row.cells.values())))
+        yield _undecoded(row) if is_undecoded else row
+
+
+class _Header(NamedTuple):
+    names: list[str]
+    separator: str
+    is_spaced: bool  # a space follows each separator
+    line: int
+    last_line: int
+
+
+def _find_header(path: Path, head: list[str], required: Sequence[str]) -> _Header:
+    """The first line that, split at some separator, has the required columns."""
+    separators = dict.fromkeys(("\t" if table_format(path) in (".tsv", ".tab") else ",") + _SEPARATORS)
+    tried: list[list[str]] = []
+    for above, line in enumerate(head[:HEADER_WITHIN]):
         if len(line) > _LONGEST_HEAD:
             break
-        readers = {mark: csv.reader(head[at:], delimiter=mark, skipinitialspace=True) for mark in marks}
-        splits = {mark: next(reader) for mark, reader in readers.items()}
-        tried += splits.values()
-        if fitting := [mark for mark, cells in splits.items() if not lacking(cells, required)]:
-            mark = max(fitting, key=lambda mark: len(splits[mark]))
-            above = at + readers[mark].line_num
-            rows = _cells(path, chain(head[above:], lines), mark, len(splits[mark]), above, spaced=f"{mark} " in line)
-            yield from under_header(f"{path}, line {at + 1}", splits[mark], rows)
-            return
-    if head and "\0" in head[0]:  # UTF-16 with no BOM is valid UTF-8
+        fitting = []
+        for separator in separators:
+            reader = csv.reader(head[above:], delimiter=separator, skipinitialspace=True)
+            names = next(reader)
+            tried.append(names)
+            if not lacking(names, required):
+                fitting.append(_Header(names, separator, f"{separator} " in line, above + 1, above + reader.line_num))
+        if fitting:
+            return max(fitting, key=lambda header: len(header.names))
+    if head and _is_other_encoding(head[0]):
         raise UnicodeError
     raise no_header(path, tried or [["?"] if head else []], required)
 
 
-def _cells(
-    path: Path, source: Iterator[str], mark: str, width: int, above: int, spaced: bool
-) -> Iterator[tuple[str, Cells]]:
+def _is_other_encoding(first_line: str) -> bool:
+    return "\0" in first_line or has_bad_byte(first_line)  # UTF-16 with no BOM is valid UTF-8
+
+
+def _undecoded(row: Row) -> Row:
+    """The row with a problem. It keeps its sound cells, so that its error line has its id."""
+    sound = {key: cell for key, cell in row.cells.items() if not (isinstance(cell, str) and has_bad_byte(cell))}
+    return replace(row, cells=sound, problem=BAD_BYTE)
+
+
+def _cells(path: Path, source: Iterator[str], header: _Header) -> Iterator[tuple[str, Cells]]:
+    separator = header.separator
+    width = len(header.names)
+    above = header.last_line
     lines: list[str] = []  # those of the row being read
 
     def remembered() -> Iterator[str]:
@@ -95,14 +129,14 @@ def _cells(
 
     def unreadable(problem: str) -> Unreadable:
         """An open quote takes in the rows after it, which are the lines that have enough cells."""
-        split = ([cell.strip(' "\r\n') for cell in line[:_LONGEST_HEAD].split(mark)] for line in lines)
-        return Unreadable(problem, [cells for at, cells in enumerate(split) if not at or len(cells) >= width])
+        split = ([cell.strip(' "\r\n') for cell in line[:_LONGEST_HEAD].split(separator)] for line in lines)
+        return Unreadable(problem, [cells for number, cells in enumerate(split) if not number or len(cells) >= width])
 
     reader = None
     while True:
         above += len(lines)
         lines.clear()
-        reader = reader or csv.reader(remembered(), delimiter=mark, strict=True, skipinitialspace=spaced)
+        reader = reader or csv.reader(remembered(), delimiter=separator, strict=True, skipinitialspace=header.is_spaced)
         place = f"{path}, line {above + 1}"
         try:
             cells = next(reader)
@@ -117,10 +151,10 @@ def _cells(
             reader = None
             continue
         # Many programs write TSV without quoting, and there a quote is only a character of the text.
-        is_doubtful = mark == "\t" and (cells is None or len(lines) > 1)
-        plain = [line.rstrip("\r\n").split(mark) for line in lines] if is_doubtful else []
-        if plain and all(len(own) == width or not filled(own) for own in plain):
-            yield from ((f"{path}, line {number}", own) for number, own in enumerate(plain, above + 1))
+        is_doubtful = separator == "\t" and (cells is None or len(lines) > 1)
+        plain = [line.rstrip("\r\n").split(separator) for line in lines] if is_doubtful else []
+        if plain and all(len(split) == width or not filled(split) for split in plain):
+            yield from ((f"{path}, line {number}", split) for number, split in enumerate(plain, above + 1))
         elif cells is None:
             yield place + (f" to {above + len(lines)}" if len(lines) > 1 else ""), unreadable(_UNCLOSED)
         else:
@@ -143,7 +177,8 @@ def json_rows(path: Path, file: IO[str], required: Sequence[str]) -> Iterator[Ro
             record = None
         if isinstance(record, dict):
             first = False
-            yield record_row(place, record, required)
+            row = record_row(place, record, required)
+            yield _undecoded(row) if has_bad_byte(line) else row
             continue
         problem = "this is not a JSON object. JSON Lines has one whole object on each line."
         if number == 1 and "\0" in line:
