@@ -26,7 +26,7 @@ def parted(corpus: Corpus, hierarchy: Hierarchy) -> Corpus:
 def _parts(spelling: str, hierarchy: Hierarchy) -> list[str]:
     if is_empty(spelling) and not hierarchy.matches(spelling):
         return []
-    parts = [part for part in re.split(r"[,\s]+", spelling) if part]
+    parts = [part for part in re.split(r"[,\s]+|(?<=†)(?=\w)", spelling) if part]
     is_one_code = hierarchy.matches(spelling) or hierarchy.matches(".".join(parts))  # 250,01 is not 250 and 01
     known = sum(bool(hierarchy.matches(part)) for part in parts)
     is_list = known == len(parts) or (known and len(parts) == spelling.count(",") + 1)  # and not prose

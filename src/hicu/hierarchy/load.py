@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from hicu.errors import HicuError, some
+from hicu.hierarchy.cache import cached
 from hicu.hierarchy.readers import icd9cm, icd10cm, icd10pcs, mesh
 from hicu.hierarchy.readers.claml import read_claml
 from hicu.hierarchy.readers.fhir import read_fhir
@@ -23,9 +24,9 @@ from hicu.hierarchy.tree import Hierarchy
 from hicu.io.tables import reading, table_format
 
 _BUILT_IN: dict[str, Callable[[], CodeSystem]] = {
-    "icd9cm": cache(icd9cm.built_in),
-    "icd10cm": cache(icd10cm.built_in),
-    "icd10pcs": cache(icd10pcs.built_in),
+    "icd9cm": cache(partial(cached, "icd9cm", icd9cm.built_in)),
+    "icd10cm": cache(partial(cached, "icd10cm", icd10cm.built_in)),
+    "icd10pcs": cache(partial(cached, "icd10pcs", icd10pcs.built_in)),
 }
 
 

@@ -1,4 +1,7 @@
+import gzip
+
 import pytest
+from helpers import SHARED, needs_data
 
 from hicu import HicuError, load_hierarchy
 
@@ -78,10 +81,24 @@ def test_systems_together_keep_alike_spellings_apart():
     ("name", "code", "title"),
     [
         ("icd9cm", "038", "Septicemia"),
-        ("icd9cm", "158", "Malignant neoplasm of peritoneum"),
+        ("icd9cm", "427", "Cardiac dysrhythmias"),
+        ("icd9cm", "272", "Disorders of lipoid metabolism"),
+        ("icd9cm", "745-745", "Bulbus cordis anomalies and anomalies of cardiac septal closure"),
+        ("icd9cm", "E849", "Place of occurrence"),
+        ("icd9cm", "015.1", "Tuberculosis of bones and joints: Hip"),
+        ("icd9cm", "428.2", "Systolic heart failure"),
         ("icd9cm", "250.1", "Diabetes with ketoacidosis"),
         ("icd9cm", "66.3", "Other bilateral ligation of fallopian tubes"),
     ],
 )
-def test_a_heading_takes_only_the_words_that_are_true_of_its_children(name, code, title):
+def test_a_heading_has_its_official_title_or_else_the_words_that_are_true_of_its_children(name, code, title):
     assert load_hierarchy(name)[code].title == title
+
+
+@needs_data
+def test_every_icd9_category_of_diagnoses_is_titled_as_in_the_tabular_list():
+    icd9 = load_hierarchy("icd9cm")
+    tabular = set(gzip.decompress((SHARED / "data/icd9cm/dtab12.txt.gz").read_bytes()).decode().splitlines())
+    categories = [code for code in icd9 if code.isalnum() and len(code) > 2 and not icd9[code].assignable]
+    assert len(categories) > 1_000
+    assert [code for code in categories if f"{code} {icd9[code].title}" not in tabular] == ["E849"]

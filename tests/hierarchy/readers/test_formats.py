@@ -198,3 +198,27 @@ def test_json_lines_are_still_a_table(tmp_path, name):
 def test_a_broken_file_names_the_fault(tmp_path, text, message):
     with pytest.raises(HicuError, match=message):
         load_hierarchy(written(tmp_path, text))
+
+
+OPTIONAL_USE = '<Rubric kind="text"><Label><Para>These are provided for\n optional use.</Para></Label></Rubric>'
+
+
+@pytest.mark.parametrize(
+    ("on_modifier", "on_category", "on_code"), [(OPTIONAL_USE, "", ""), ("", OPTIONAL_USE, ""), ("", "", OPTIONAL_USE)]
+)
+def test_a_modifier_is_optional_where_the_text_says_so(tmp_path, on_modifier, on_category, on_code):
+    icd = claml(
+        tmp_path,
+        f'<Modifier code="five">{on_modifier}</Modifier><Class code="B18">{on_category}</Class>'
+        f'<Class code="B18.0"><SuperClass code="B18"/><ModifiedBy code="five"/>{on_code}</Class>'
+        f'<Class code="V90"><ModifiedBy code="four"/>{OPTIONAL_USE}</Class>',
+    )
+    assert [code for code in icd if icd[code].assignable] == ["B18.0", "B18.01", "V90.5"]
+
+
+@pytest.mark.parametrize(
+    "qualifiers", ['gci_relation="part_of", gci_filler="T:1"', 'source="a } ! b", gci_filler="T:1", gci_relation="in"']
+)
+def test_a_conditional_is_a_is_no_parent(tmp_path, qualifiers):
+    text = f'[Term]\nid: U:1\nis_a: U:2 {{{qualifiers}}} ! two\n[Term]\nid: U:2\nis_a: U:1 {{source="gci_filler=x"}}\n'
+    assert parents(load_hierarchy(written(tmp_path, text))) == {"U:1": "", "U:2": "U:1"}

@@ -3,6 +3,7 @@ import pytest
 from helpers import write_table
 
 from hicu import HicuError, load_hierarchy
+from hicu.hierarchy.standards import is_procedure
 from hicu.hierarchy.system import CodeSystem, Node
 
 
@@ -130,3 +131,37 @@ def test_a_total_beneath_a_table_gets_a_warning_but_codes_of_words_do_not(tmp_pa
 def test_the_column_of_parents_has_other_usual_names(tmp_path, column):
     (tmp_path / "codes.csv").write_text(f"Code,Title,{column}\nA,Heart,\nA1,Angina,A\n")
     assert load_hierarchy(tmp_path / "codes.csv").path("A1") == ("A",)
+
+
+@pytest.mark.parametrize("header", [("child", "parent"), ("Child Code", "Parent Code")])
+def test_a_list_of_links_has_its_top_nodes_only_as_parents(tmp_path, caplog, header):
+    tree = table(
+        tmp_path, ("Angina", "Heart"), ("Unstable", "angina"), ("Block", "heart"), ("Flu", "Lung"), header=header
+    )
+    assert (tree.tops, tree.path("Unstable"), tree.path("Block")) == (
+        ["Heart", "Lung"],
+        ("Heart", "Angina"),
+        ("Heart",),
+    )
+    assert 'parents with no row: "Heart", "Lung"' in caplog.text
+
+
+def test_beside_listed_top_nodes_a_parent_with_no_row_must_not_look_like_a_slip(tmp_path):
+    assert table(tmp_path, ("A", ""), ("B1", "B"), ("X", "C"), ("Y", "C")).tops == ["A", "B", "C"]
+    with pytest.raises(HicuError, match='"I5O" has no row'):
+        table(tmp_path, ("I50", ""), ("I50.9", "I5O"))
+
+
+@pytest.mark.parametrize("header", [("atc_code", "atc_name", "adm_r"), ("ATC code", "Name", "Adm.R")])
+def test_the_public_atc_list_has_its_levels_in_its_codes(tmp_path, header):
+    rows = [("N02BE01", "paracetamol", "O"), ("N02BE01", "paracetamol", "R"), ("N02", "ANALGESICS", "NA")]
+    atc = table(tmp_path, *rows, header=header)
+    assert atc.path("N02BE01") == ("N", "N02", "N02B", "N02BE")
+    assert [atc[code].title for code in atc] == ["", "ANALGESICS", "", "", "paracetamol"]
+    with pytest.raises(HicuError, match=r'line 2.*"N02BE1" is no ATC code'):
+        table(tmp_path, ("N02BE1", "paracetamol", ""), header=header)
+
+
+def test_a_table_may_say_which_codes_are_procedures(tmp_path):
+    tree = table(tmp_path, ("37.22", "", "yes"), ("372.2", "", ""), header=("code", "parent", "is_procedure"))
+    assert [is_procedure(tree, code) for code in tree] == [True, False]

@@ -24,26 +24,31 @@ class _Value(NamedTuple):
     barred_after: frozenset[str]  # the values of other modifiers, each as "modifier value"
 
 
+class _Modifier(NamedTuple):
+    """A modifier as it holds for one class."""
+
+    name: str
+    position: str
+    values: list[_Value] | None  # None where the file lacks them
+    brings_dot: bool
+    is_optional: bool  # the code above it is whole without it
+
+
 def read_claml(path: Path) -> CodeSystem:
     root = xml_root(path, "Class")
-    nodes = gathered(path, map(_class, root.iterfind("Class")))
     classes = {_code(element): element for element in root.iterfind("Class")}
+    nodes = gathered(path, map(_class, root.iterfind("Class")))
     for code, element in classes.items():
         for child in _codes(element, "SubClass"):
             if child in nodes:
                 add_node(nodes, Node(child, parents=(code,)), path)
     nodes = checked(path, "", "", relinked(path, nodes, {})).nodes
-    values: dict[str, list[_Value]] = defaultdict(list)
-    for element in root.iterfind("ModifierClass"):
-        metas = element.iterfind("Meta[@name='excludeOnPrecedingModifier']")
-        barred = frozenset(" ".join(meta.get("value", "").split()) for meta in metas)
-        value = _class(element)
-        values[element.get("modifier", "").strip()].append(_Value(value.code, value.title, value.synonyms, barred))
     headings = {parent for node in nodes.values() for parent in node.parents}
     headings |= {code for code, element in classes.items() if _codes(element, "SubClass")}  # as in an excerpt
-    leaves = [(nodes[code], modifiers) for code, modifiers in _modifiers(path, nodes, classes) if code not in headings]
+    modified = _modifiers(path, root, nodes, classes)
+    leaves = [(nodes[code], modifiers) for code, modifiers in modified if code not in headings]
     for leaf, modifiers in leaves:
-        for node, is_optional in _modified(path, leaf, modifiers, values):
+        for node, is_optional in _modified(path, leaf, modifiers):
             if node.code not in classes:
                 add_node(nodes, node, path)
                 headings.update(() if is_optional else node.parents)
@@ -79,41 +84,78 @@ def _label(label: Element) -> str:
     return " ".join(filter(None, parts))
 
 
-def _modifiers(path: Path, nodes: dict[str, Node], classes: dict[str, Element]) -> Iterator[tuple[str, list[Element]]]:
-    """Each class with the `ModifiedBy` that hold for it, in order. They pass down primary links until excluded."""
+def _values(root: Element) -> dict[str, list[_Value]]:
+    """The values of each modifier."""
+    values: dict[str, list[_Value]] = defaultdict(list)
+    for element in root.iterfind("ModifierClass"):
+        metas = element.iterfind("Meta[@name='excludeOnPrecedingModifier']")
+        barred = frozenset(" ".join(meta.get("value", "").split()) for meta in metas)
+        value = _class(element)
+        values[element.get("modifier", "").strip()].append(_Value(value.code, value.title, value.synonyms, barred))
+    return values
+
+
+def _says_optional(element: Element) -> bool:
+    """WHO says it in prose alone: "The following subdivisions are provided for optional use"."""
+    if element.find("Meta[@name='usage'][@value='optional']") is not None:
+        return True
+    return any("optional use" in words(rubric).lower() for rubric in element.iterfind("Rubric"))
+
+
+def _modifiers(
+    path: Path, root: Element, nodes: dict[str, Node], classes: dict[str, Element]
+) -> Iterator[tuple[str, list[_Modifier]]]:
+    """Each class with the modifiers that hold for it, in order. They pass down primary links until excluded."""
+    values = _values(root)
+    always_optional = {_code(element) for element in root.iterfind("Modifier") if _says_optional(element)}
+
+    def modifier(modified_by: Element, is_beneath_optional_note: bool) -> _Modifier:
+        name = _code(modified_by)
+        valid = _codes(modified_by, "ValidModifierClass")
+        offered = [value for value in values.get(name, ()) if value.code and (value.code in valid or not valid)]
+        brings_dot = name in values and values[name][0].code.startswith(".")
+        # A class's note speaks of supplementary characters, and never of the fourth, which brings the dot.
+        is_optional = name in always_optional or _says_optional(modified_by)
+        is_optional |= is_beneath_optional_note and not brings_dot
+        return _Modifier(
+            name=name,
+            position=modified_by.get("position", ""),
+            values=offered if name in values else None,
+            brings_dot=brings_dot,
+            is_optional=is_optional,
+        )
+
     children = defaultdict(list)
     for code, node in nodes.items():
         children[next(iter(node.parents), "")].append(code)
-    waiting: list[tuple[str, dict[str, Element]]] = [(code, {}) for code in reversed(children[""])]
+    waiting: list[tuple[str, dict[str, _Modifier], bool]] = [(code, {}, False) for code in reversed(children[""])]
     while waiting:
-        code, inherited = waiting.pop()
-        excluded = _codes(classes[code], "ExcludeModifier")
-        own = {name: element for name, element in inherited.items() if name not in excluded}
-        own |= {_code(element): element for element in classes[code].iterfind("ModifiedBy")}
-        if len(own) > MOST_MODIFIERS:
+        code, inherited, has_optional_note = waiting.pop()
+        element = classes[code]
+        has_optional_note |= _says_optional(element)
+        excluded = _codes(element, "ExcludeModifier")
+        holding = {name: held for name, held in inherited.items() if name not in excluded}
+        holding |= {_code(link): modifier(link, has_optional_note) for link in element.iterfind("ModifiedBy")}
+        if len(holding) > MOST_MODIFIERS:
             raise HicuError(f"{path}: {quoted(code)} has more than {MOST_MODIFIERS} modifiers, which is the limit.")
-        ordered = list(own.values())
-        if all(element.get("position") for element in ordered):
-            ordered.sort(key=lambda element: element.get("position", "").zfill(3))
+        ordered = list(holding.values())
+        if all(held.position for held in ordered):
+            ordered.sort(key=lambda held: held.position.zfill(3))
         yield code, ordered
-        waiting += [(child, own) for child in reversed(children[code])]
+        waiting += [(child, holding, has_optional_note) for child in reversed(children[code])]
 
 
-def _modified(
-    path: Path, leaf: Node, modifiers: list[Element], values: dict[str, list[_Value]]
-) -> Iterator[tuple[Node, bool]]:
+def _modified(path: Path, leaf: Node, modifiers: list[_Modifier]) -> Iterator[tuple[Node, bool]]:
     """A level of codes for each modifier, each with whether the code above it is whole without it."""
-    if absent := [name for name in map(_code, modifiers) if name not in values]:
-        raise HicuError(f"{path}: the modifier {quoted(absent[0])} has no ModifierClass. Give the whole file.")
     ends: list[tuple[Node, tuple[str, ...]]] = [(leaf, ())]
     # A code has one dot, so the modifier that brings it comes first, and passes by a code that has one.
-    for modifier in sorted(modifiers, key=lambda element: not values[_code(element)][0].code.startswith(".")):
-        name, valid = _code(modifier), _codes(modifier, "ValidModifierClass")
-        is_optional = modifier.find("Meta[@name='usage'][@value='optional']") is not None
-        offered = [value for value in values[name] if value.code and (value.code in valid or not valid)]
-        above, ends = ends, []
+    for modifier in sorted(modifiers, key=lambda modifier: not modifier.brings_dot):
+        if modifier.values is None:
+            raise HicuError(f"{path}: the modifier {quoted(modifier.name)} has no ModifierClass. Give the whole file.")
+        above = ends
+        ends = []
         for node, taken in above:
-            allowed = [value for value in offered if value.barred_after.isdisjoint(taken)]
+            allowed = [value for value in modifier.values if value.barred_after.isdisjoint(taken)]
             allowed = [value for value in allowed if not ("." in node.code and value.code.startswith("."))]
             if not allowed:
                 ends.append((node, taken))
@@ -121,5 +163,5 @@ def _modified(
                 dot = "." if re.fullmatch(r"[A-Z]\d\d", node.code) and value.code[0].isdigit() else ""
                 title, *synonyms = (f"{node.title}: {term}" for term in (value.title, *value.synonyms))
                 child = Node(node.code + dot + value.code, title, (node.code,), tuple(synonyms))
-                ends.append((child, (*taken, f"{name} {value.code}")))
-                yield child, is_optional
+                ends.append((child, (*taken, f"{modifier.name} {value.code}")))
+                yield child, modifier.is_optional

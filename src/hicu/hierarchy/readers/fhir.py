@@ -7,6 +7,7 @@ from typing import Any
 from hicu.errors import HicuError, quoted
 from hicu.hierarchy.readers.assembly import add_node, checked, distinct, file_name, relinked
 from hicu.hierarchy.readers.parsing import json_list, json_text
+from hicu.hierarchy.standards import URI
 from hicu.hierarchy.system import CodeSystem, Node
 
 
@@ -24,39 +25,43 @@ def read_fhir(path: Path, resource: dict[str, Any]) -> CodeSystem:
     while waiting:
         concept, above = waiting.pop()
         code, title = (json_text(path, concept, key) for key in ("code", "display"))
-        said = _properties(path, concept, standard)
-        said["replacedby"] += _successors(path, concept, json_text(path, resource, "url"))
+        properties = _properties(path, concept, standard)
+        properties["replacedby"] += _successors(path, concept, json_text(path, resource, "url"))
         designations = json_list(path, concept, "designation")
         names = (json_text(path, d, "value") for d in designations if _coding(path, d, "use")[1] != "definition")
-        is_unusable = "true" in said["notselectable"] + said["abstract"] + said["inactive"]
+        is_unusable = "true" in properties["notselectable"] + properties["abstract"] + properties["inactive"]
         node = Node(
             code,
             title or json_text(path, concept, "definition"),
-            distinct([above, *said["parent"], *said["subsumedby"]]),
+            distinct([above, *properties["parent"], *properties["subsumedby"]]),
             distinct(name for name in names if name != title),
-            assignable=not (is_unusable or said["replacedby"] or {"retired", "inactive"} & set(said["status"])),
-            replaced_by=distinct(said["replacedby"]),
+            assignable=not (
+                is_unusable or properties["replacedby"] or {"retired", "inactive"} & set(properties["status"])
+            ),
+            replaced_by=distinct(properties["replacedby"]),
         )
         add_node(nodes, node, path)
-        links += [(child, code) for child in said["child"]]
+        links += [(child, code) for child in properties["child"]]
         waiting += [(child, code) for child in reversed(json_list(path, concept, "concept"))]
     for child, parent in links:
         if child in nodes:
             add_node(nodes, Node(child, parents=(parent,)), path)
     withdrawn = {code: node.replaced_by for code, node in nodes.items() if any(n in nodes for n in node.replaced_by)}
     name = json_text(path, resource, "id") or json_text(path, resource, "name") or file_name(path)
-    return checked(path, name, json_text(path, resource, "version"), relinked(path, nodes, withdrawn))
+    system = checked(path, name, json_text(path, resource, "version"), relinked(path, nodes, withdrawn))
+    system.annexes[URI] = json_text(path, resource, "url")
+    return system
 
 
 def _properties(path: Path, concept: dict[str, Any], standard: dict[str, str]) -> dict[str, list[str]]:
     """The values of each property, under its standard name in lower case and without hyphens."""
-    said = defaultdict(list)
+    properties = defaultdict(list)
     for entry in json_list(path, concept, "property"):
         code, (_, coded) = json_text(path, entry, "code"), _coding(path, entry, "valueCoding")
         value = coded or json_text(path, entry, "valueCode") or json_text(path, entry, "valueString")
         if value := "true" if entry.get("valueBoolean") is True else value:
-            said[(standard.get(code) or code).lower().replace("-", "")].append(value)
-    return said
+            properties[(standard.get(code) or code).lower().replace("-", "")].append(value)
+    return properties
 
 
 def _successors(path: Path, concept: dict[str, Any], url: str) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -43,11 +44,11 @@ def levels_of(columns: Iterable[str]) -> list[Level]:
     if any("parent" in stem for stem in stems):  # a table of parents, with a column misnamed
         return []
     ranked = []
-    for stem, own in stems.items():
+    for stem, roles in stems.items():
         numbered = _NUMBERED.fullmatch(stem)
-        is_pair = "code" in own and (not stem or "title" in own)
+        is_pair = "code" in roles and (not stem or "title" in roles)
         if numbered or is_pair or _NAMED.fullmatch(stem):
-            code, title, *_ = [*(own[role] for role in ("code", "", "title") if role in own), ""]
+            code, title, *_ = [*(roles[role] for role in ("code", "", "title") if role in roles), ""]
             rank = (0, int(numbered[1])) if numbered else (1 if stem else 2, 0)
             ranked.append((rank, Level(code, title, bool(numbered))))
     return [level for _, level in sorted(ranked, key=lambda pair: pair[0])] if len(ranked) > 1 else []
@@ -69,36 +70,52 @@ class _Step(NamedTuple):
     is_name: bool  # words, which two parents may each use for a thing of their own
 
 
-def level_nodes(path: Path, levels: list[Level], rows: list[Row]) -> list[Node]:
+_RowPath = tuple[Row, list[_Step]]  # a row, with its steps from the top
+
+
+def level_nodes(path: Path, levels: list[Level], rows: list[Row], listing: Listing) -> list[Node]:
     check_depth(path, len(levels))
     if not levels[0].numbered:
         levels = _broadest_first(path, levels, rows)
-    paths = list(_paths(path, levels, rows))
-    steps = {step for _, own in paths for step in own}
-    if all(_TITLE_AND_CODE.fullmatch(step.code) for step in steps):  # as in OncoTree's table
-        split = {step: _Step(m[2], m[1], False) for step in steps if (m := _TITLE_AND_CODE.fullmatch(step.code))}
-        paths = [(row, [split[step] for step in own]) for row, own in paths]
-    places: dict[str, set[int]] = defaultdict(set)
-    numbers: dict[tuple[int, str], int] = {}
-    for _, own in paths:
-        number = -1
-        for step in own:
-            number = numbers.setdefault((number if step.is_name else -1, step.code), len(numbers))
-            places[step.code].add(number)
-    listing, titles = Listing(), defaultdict[str, list[str]](list)
-    has_titles = not any(column in TITLES for level in levels for column in level[:2])
-    for row, own in paths:
+    paths = _with_codes_split_off(list(_paths(path, levels, rows)))
+    shared_names = _names_in_several_places(paths)
+    titles: dict[str, list[str]] = defaultdict(list)
+    has_title_column = not any(column in TITLES for level in levels for column in (level.code, level.title))
+    for row, steps in paths:
         parent = ""
-        for code, title, is_name in own:
-            is_shared = is_name and parent and len(places[code]) > 1
-            node = Node(f"{parent} > {code}" if is_shared else code, title, distinct([parent]))
-            add_node(listing.nodes, node._replace(aliases=(code,)) if is_shared else node, row.place)
+        for code, title, is_name in steps:
+            node = Node(code, title, distinct([parent]))
+            if is_name and parent and code in shared_names:
+                node = node._replace(code=f"{parent} > {code}", aliases=(code,))
+            add_node(listing.nodes, node, row.place)
             parent = node.code
         former = distinct(code for code in row.codes("history", ";|,") if not is_empty(code))
         listing.add(Node(parent, aliases=former), row)
-        if has_titles and (title := title_in(row)):
-            titles[parent] += [title] if own[-1].is_name else [own[-1].title, title]
+        if has_title_column and (title := title_in(row)):
+            titles[parent] += [title] if steps[-1].is_name else [steps[-1].title, title]
     return [_titled(node, titles[node.code]) if node.code in titles else node for node in listing.resolved()]
+
+
+def _with_codes_split_off(paths: list[_RowPath]) -> list[_RowPath]:
+    """In OncoTree's table, every cell is like `Title (CODE)`."""
+    split = {}
+    for step in {step for _, steps in paths for step in steps}:
+        if not (match := _TITLE_AND_CODE.fullmatch(step.code)):
+            return paths
+        split[step] = _Step(code=match[2], title=match[1], is_name=False)
+    return [(row, [split[step] for step in steps]) for row, steps in paths]
+
+
+def _names_in_several_places(paths: list[_RowPath]) -> set[str]:
+    """A place in the tree is a code, or a name beneath another place."""
+    place_numbers: dict[tuple[int, str], int] = {}
+    places: dict[str, set[int]] = defaultdict(set)
+    for _, steps in paths:
+        place = -1
+        for step in steps:
+            place = place_numbers.setdefault((place if step.is_name else -1, step.code), len(place_numbers))
+            places[step.code].add(place)
+    return {name for name, found in places.items() if len(found) > 1}
 
 
 def _titled(node: Node, titles: list[str]) -> Node:
@@ -107,8 +124,7 @@ def _titled(node: Node, titles: list[str]) -> Node:
     return node._replace(title=first, synonyms=distinct([*node.synonyms, *others]))
 
 
-def _paths(path: Path, levels: list[Level], rows: Iterable[Row]) -> Iterator[tuple[Row, list[_Step]]]:
-    """Each row, with its path from the top."""
+def _paths(path: Path, levels: list[Level], rows: Iterable[Row]) -> Iterator[_RowPath]:
     above: list[_Step | None] = []
     gaps: list[str] = []
     marks: set[str] = set()
@@ -117,7 +133,7 @@ def _paths(path: Path, levels: list[Level], rows: Iterable[Row]) -> Iterator[tup
         cells = [_step(row, level) for level in levels]
         marks.update(row.code(level.code) for level, cell in zip(levels, cells, strict=True) if not cell)
         cells = [names.setdefault(normalize("NFKC", c.code).casefold(), c) if c and c.is_name else c for c in cells]
-        if not (filled := [at for at, cell in enumerate(cells) if cell]):
+        if not (filled := [depth for depth, cell in enumerate(cells) if cell]):
             raise row.error(levels[0].code, "every level is empty. Fill one in, or remove the row.")
         if filled[0] and not above:
             raise row.error(levels[0].code, "the cell is empty, with no row above to take it from. Fill it in.")
@@ -125,10 +141,9 @@ def _paths(path: Path, levels: list[Level], rows: Iterable[Row]) -> Iterator[tup
         above = cells
         if None in cells[: filled[-1]]:
             gaps.append(row.place.rpartition(", ")[2])
-        own = list(filter(None, cells))
         # A short path is often padded by repeating its end.
-        own = [step for at, step in enumerate(own) if not at or step[:2] != own[at - 1][:2]]
-        yield row, own
+        repeats = groupby(filter(None, cells), key=lambda step: (step.code, step.title))
+        yield row, [next(steps) for _, steps in repeats]
     if marks := marks - {""}:
         logger.warning("%s: read %s as an empty level. If it is a code, give it a title.", path, some(sorted(marks)))
     if gaps:

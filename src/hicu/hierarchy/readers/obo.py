@@ -13,6 +13,8 @@ from hicu.hierarchy.system import CodeSystem, Node
 _STANZA = re.compile(r"\[(\w+)\]\s*(?:!.*)?")
 _UNCOMMENTED = re.compile(r"(?:[^\\\s]|\\.|\s(?!!|\{[\w:]+=))*+")  # up to a comment or a list of modifiers
 _SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*+)"([^\[]*)')
+_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"?')
+_CONDITION = re.compile(r"[{,\s]gci_(?:relation|predicate|filler) ?=")
 _SYNONYM_TAGS = ("synonym", "exact_synonym", "narrow_synonym", "broad_synonym", "related_synonym")
 
 
@@ -24,7 +26,9 @@ def read_obo(path: Path) -> CodeSystem:
     for place, kind, tags in stanzas:
         if kind == "term":
             code = _first(tags["id"])
-            parents, aliases, successors = (distinct(map(_plain, tags[t])) for t in ("is_a", "alt_id", "replaced_by"))
+            parents = distinct(_plain(link) for link in tags["is_a"] if not _is_conditional(link))
+            aliases = distinct(map(_plain, tags["alt_id"]))
+            successors = distinct(map(_plain, tags["replaced_by"]))
             add_node(nodes, Node(code, _first(tags["name"]), parents, _synonyms(place, tags), aliases=aliases), place)
             if _first(tags["is_obsolete"]).lower() == "true":
                 withdrawn[code] = (*successors, *withdrawn.get(code, ()))
@@ -36,19 +40,28 @@ def read_obo(path: Path) -> CodeSystem:
 
 def _stanzas(path: Path) -> Iterator[tuple[str, str, dict[str, list[str]]]]:
     """The place, kind and tags of the header, and then of each stanza."""
-    start, kind = str(path), ""
+    start = str(path)
+    kind = ""
     tags: dict[str, list[str]] = defaultdict(list)
     for place, line in lines(path):
         line = line.strip()
         if opening := _STANZA.fullmatch(line):
             yield start, kind, tags
-            start, kind, tags = place, opening[1].lower(), defaultdict(list)
+            start = place
+            kind = opening[1].lower()
+            tags = defaultdict(list)
         elif not line.startswith("!"):
             tag, colon, value = line.partition(":")
             if not colon:
                 raise HicuError(f'{place}: this is neither "tag: value" nor the start of a stanza. Correct the line.')
             tags[tag.strip().lower()].append(value.strip())
     yield start, kind, tags
+
+
+def _is_conditional(link: str) -> bool:
+    """`is_a: X {gci_relation=..., gci_filler=...}` holds only for some of a term's cases, so X is not its parent."""
+    qualifiers = _QUOTED.sub("", link).partition("!")[0]
+    return bool(_CONDITION.search(qualifiers))
 
 
 def _synonyms(place: str, tags: dict[str, list[str]]) -> tuple[str, ...]:

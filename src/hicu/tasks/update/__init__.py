@@ -1,8 +1,6 @@
 """Carry a coder to another release of its code systems, and say what became of its codes."""
 
 import copy
-import hashlib
-import json
 import logging
 from collections import Counter
 from collections.abc import Mapping
