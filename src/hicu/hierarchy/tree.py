@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from hicu.errors import HicuError, quoted, some
+from hicu.hierarchy.icd10_marks import unmarked
 from hicu.hierarchy.system import CodeSystem, Node
 from hicu.text.tokens import WORD, fold
 
@@ -21,10 +22,11 @@ class Hierarchy:
             for system in systems
             for other in systems
             if other is not system
-            for code in system.nodes
-            if other.matches(code)
+            for code in system.spelt_like(other)
         }
-        self._nodes = {node.code: node for system in systems for node in self._renamed(system)}
+        self._nodes: dict[str, Node] = {}
+        for system in systems:
+            self._nodes |= {node.code: node for node in self._renamed(system)} if self._qualified else system.nodes
 
     @classmethod
     def from_parents(cls, parents: Mapping[str, str | None], titles: Mapping[str, str] | None = None) -> "Hierarchy":
@@ -39,8 +41,7 @@ class Hierarchy:
         return self._qualified.get((system.name, code), code)
 
     def _renamed(self, system: CodeSystem) -> Iterable[Node]:
-        if not self._qualified:
-            return system.nodes.values()
+        shared = {code for name, code in self._qualified if name == system.name}
 
         def names(codes: tuple[str, ...]) -> tuple[str, ...]:
             return tuple(self._name(system, code) for code in codes)
@@ -52,6 +53,8 @@ class Hierarchy:
                 replaced_by=names(node.replaced_by),
                 path=names(node.path),
             )
+            if not shared.isdisjoint((node.code, *node.parents, *node.replaced_by, *node.path))
+            else node
             for node in system.nodes.values()
         )
 
@@ -145,6 +148,8 @@ class Hierarchy:
         if not found and spelling[:1].isalpha():  # a dotted code, in a system that is listed without dots
             undotted = [(system, form.replace(".", "").upper()) for system, form in asked]
             found = [self._name(system, form) for system, form in undotted if form in system.nodes]
+        if not found and (plain := unmarked(spelling)) != spelling:
+            return self.matches(plain)
         return found
 
     def resolve(self, spelling: str) -> str:
