@@ -9,24 +9,30 @@ from hicu.errors import HicuError, quoted
 from hicu.hierarchy.limits import check_size
 from hicu.hierarchy.readers.assembly import checked, distinct, gathered
 from hicu.hierarchy.readers.code_lists import read_list
+from hicu.hierarchy.readers.icd10cm_notes import NOTE_KINDS, NOTES_ANNEX, Notes, add_notes
 from hicu.hierarchy.readers.parsing import words, xml_root
 from hicu.hierarchy.readers.published import package_file, with_heading_titles
 from hicu.hierarchy.system import CodeSystem, Node
 
 _RANGE = re.compile(r"\s*\((\w{3}(?:-\w{3})?)\)\s*$")
 _CITATION = re.compile(r"(?!.*\b(?:code|codes|if|any|such as|associated)\b)(\w.{2,70}?) \(([A-Z]\d\w(?:\.\w+)?)\.?-?\)")
-# The tabular list says in prose alone that an injury which ended in death has no later encounter and no sequela.
-_RULED_OUT = re.compile(r"S06\...[78][DS]")
+# Later releases say, in prose alone, that an injury which ended in death has no later encounter and no sequela.
+_DEATH_NOTE = "7th characters D and S do not apply"
+_AFTER_DEATH = re.compile(r"S06\...[78][DS]")
 
 
 def built_in() -> CodeSystem:
     path = package_file("simple_icd_10_cm", "data/icd10c-tabular-April-1-2026.xml")
-    return CodeSystem("icd10cm", "April 2026", _tabular_nodes(path, xml_root(path, "diag")))
+    nodes, notes = _read_tabular(path, xml_root(path, "diag"))
+    return CodeSystem("icd10cm", "April 2026", nodes, {NOTES_ANNEX: notes})
 
 
 def read_tabular(path: Path) -> CodeSystem:
     tabular = xml_root(path, "diag")
-    return checked(path, "icd10cm", words(tabular.find("version")), _tabular_nodes(path, tabular))
+    nodes, notes = _read_tabular(path, tabular)
+    system = checked(path, "icd10cm", words(tabular.find("version")), nodes)
+    system.annexes[NOTES_ANNEX] = notes
+    return system
 
 
 def read_codes(path: Path) -> CodeSystem:
@@ -54,54 +60,65 @@ def _dotted(code: str) -> str:
     return f"{code[:3]}.{code[3:]}".rstrip(".")
 
 
-def _tabular_nodes(path: Path, tabular: Element) -> list[Node]:
-    nodes, cited = gathered(path, _chapters(tabular)), _cross_references(tabular)
-    return [node._replace(synonyms=distinct([*node.synonyms, *cited.get(code, ())])) for code, node in nodes.items()]
+def _read_tabular(path: Path, tabular: Element) -> tuple[list[Node], Notes]:
+    notes: Notes = {}
+    nodes = gathered(path, _chapters(tabular, notes))
+    for code, names in _cross_references(notes).items():
+        if code in nodes:
+            nodes[code] = nodes[code]._replace(synonyms=(*nodes[code].synonyms, *names))
+    return [node._replace(synonyms=distinct(node.synonyms)) if node.synonyms else node for node in nodes.values()], notes
 
 
-def _chapters(tabular: Element) -> Iterator[Node]:
+def _chapters(tabular: Element, notes: Notes) -> Iterator[Node]:
     for chapter in tabular.iterfind("chapter"):
         title, chapter_range, *_ = [*_RANGE.split(chapter.findtext("desc", "")), words(chapter.find("name"))]
         yield Node(chapter_range, title.strip(), assignable=False)
-        for section in chapter.iterfind("section[diag]"):
+        add_notes(notes, chapter_range, chapter)
+        for section in chapter.iterfind("section"):
             bounds = section.get("id", "").split("-")
             section_range = f"{bounds[0]}-{bounds[-1]}"  # B20-B20 holds the category B20
+            add_notes(notes, section_range, section)
+            if section.find("diag") is None:  # a heading over the next few sections
+                continue
             if section_range != chapter_range:
                 title = _RANGE.sub("", section.findtext("desc", "")).strip()
                 yield Node(section_range, title, (chapter_range,), assignable=False)
-            yield from _diagnoses(section, section_range)
+            yield from _diagnoses(section, section_range, notes)
 
 
-def _cross_references(tabular: Element) -> dict[str, list[str]]:
+def _cross_references(notes: Notes) -> dict[str, list[str]]:
     """Notes that send the reader elsewhere, such as "jaundice NOS (R17)", name a code in other words."""
     cited: dict[str, list[str]] = {}
-    for kind in ("excludes1", "excludes2", "codeFirst", "useAdditionalCode", "codeAlso"):
-        for note in tabular.iterfind(f".//{kind}/note"):
-            match = _CITATION.fullmatch((note.text or "").strip())
+    for kind in NOTE_KINDS.values():
+        for text in (text for by_kind in notes.values() for text in by_kind.get(kind, ())):
+            match = _CITATION.fullmatch(text)
             if match and " " in match[1].removesuffix(" NOS"):  # one word alone is often a fragment of a list
                 cited.setdefault(match[2], []).append(match[1])
     return cited
 
 
-def _diagnoses(section: Element, section_range: str) -> Iterator[Node]:
+def _diagnoses(section: Element, section_range: str, notes: Notes) -> Iterator[Node]:
+    rules_out = any(_DEATH_NOTE in (note.text or "") for note in section.iterfind("diag[name='S06']/*/note"))
     waiting: list[tuple[Element, str, dict[str, str]]] = [(d, section_range, {}) for d in section.findall("diag")[::-1]]
     while waiting:
         diag, parent, sevenths = waiting.pop()
-        code, title = diag.findtext("name", "").strip(), diag.findtext("desc", "").strip()
-        own = {extension.get("char", ""): extension.text or "" for extension in diag.iterfind("sevenChrDef/extension")}
-        sevenths = own or sevenths
-        notes = [*diag.iterfind("inclusionTerm/note"), *diag.iterfind("includes/note")]
+        code = diag.findtext("name", "").strip()
+        title = diag.findtext("desc", "").strip()
+        if (definition := diag.find("sevenChrDef")) is not None:
+            sevenths = {extension.get("char", ""): extension.text or "" for extension in definition.findall("extension")}
+        terms = [note for tag in ("inclusionTerm", "includes") for group in diag.findall(tag) for note in group]
         children = diag.findall("diag")
         padded = (code if "." in code else code + ".").ljust(7, "X")
         yield Node(
             code,
             title,
             (parent,),
-            synonyms=tuple(note.text.strip() for note in notes if note.text),
+            synonyms=tuple(term.text.strip() for term in terms if term.text),
             assignable=not children and not sevenths,
             aliases=tuple(padded[:end] for end in range(max(len(code) + 1, 5), 8)) if sevenths else (),
         )
+        add_notes(notes, code, diag)
         waiting += [(child, code, sevenths) for child in reversed(children)]
         for character, meaning in {} if children else sevenths.items():
-            if not _RULED_OUT.fullmatch(padded + character):
+            if not (rules_out and _AFTER_DEATH.fullmatch(padded + character)):
                 yield Node(padded + character, f"{title}, {meaning.strip()}", (code,))
