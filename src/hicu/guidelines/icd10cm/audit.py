@@ -70,8 +70,8 @@ def _missed_combinations(codes: Sequence[str], tabular: Tabular) -> Iterator[Pro
         parts, source = missed.get(result, (set(), step.row.source))
         for part in (step.first, step.second):
             parts.add(part)
-            if part in step.replaced and part not in codes:
-                parts |= missed.pop(part)[0]
+            if part not in codes:
+                parts |= (missed.pop(part) if part in step.replaced else missed[part])[0]
         missed[result] = parts, source
         removed.update(step.replaced)
         current = [code for code in dict.fromkeys([*current, result]) if code not in removed]
@@ -95,10 +95,15 @@ def _external_cause_first(codes: Sequence[str], tabular: Tabular) -> Iterator[Pr
 def _additional_codes(codes: Sequence[str], tabular: Tabular) -> Iterator[Problem]:
     advised = set()
     for code in codes:
-        notes = (note for note in tabular[code].use_additional.notes if "-" not in note.place)
+        notes = (note for note in tabular[code].use_additional.notes if not note.is_conditional)
         for key, group in groupby(notes, lambda note: (note.place, note.list_number)):
             items = [note for note in group if not note.codes.ranges.keys() <= _ROUTINE.ranges.keys()]
-            if items and key not in advised and not any(note.codes.among(codes) for note in items):
+            if (
+                items
+                and "-" not in key[0]
+                and key not in advised
+                and not any(note.codes.among(codes) for note in items)
+            ):
                 advised.add(key)
                 wanted = "; ".join(note.text for note in items[:_MOST_ITEMS]) + "; ..." * (len(items) > _MOST_ITEMS)
                 message = (

@@ -25,6 +25,7 @@ class TabularNote(NamedTuple):
     codes: CodeSet
     text: str
     list_number: int  # the items under a heading such as "code to identify:" share one
+    is_conditional: bool  # it, or its heading, says "if applicable"
 
 
 class Instructions(NamedTuple):
@@ -47,9 +48,9 @@ class Entry(NamedTuple):
     code_also: Instructions
     is_manifestation: bool  # it is only ever reported after its cause
 
-    def allows(self, other: str) -> bool:
-        """Whether a note asks for the other code beside this one, or lets it stand there."""
-        return any(other in kind.codes for kind in (self.excludes2, self.code_first, self.use_additional, self.code_also))
+    def asks_for(self, other: str) -> bool:
+        """Whether a note asks for the other code beside this one."""
+        return other in self.code_first.codes or other in self.use_additional.codes or other in self.code_also.codes
 
 
 class Tabular:
@@ -69,6 +70,11 @@ class Tabular:
 
     def title(self, code: str) -> str:
         return self.nodes[code].title
+
+    def names(self, code: str) -> str:
+        """The titles and inclusion terms of a code and of the headings in its category, in lower case."""
+        headings = (self.nodes[code[:end]] for end in range(3, len(code) + 1) if code[:end] in self.nodes)
+        return " ".join(term for node in headings for term in (node.title, *node.synonyms)).lower()
 
     def children(self, code: str) -> list[str]:
         return self._children.get(code, [])
@@ -112,14 +118,14 @@ class Tabular:
 
     def _notes(self, place: str, kind: str) -> Iterator[TabularNote]:
         list_number = 0
-        in_list = False
+        heading = ""
         for text in self._texts.get(place, {}).get(kind, ()):
-            if not in_list or text.startswith("code") or text.endswith(":"):
+            if not heading or text.startswith("code") or text.endswith(":"):
                 list_number += 1
-                in_list = text.endswith(":")
+                heading = text if text.endswith(":") else ""
             if codes := codes_of_note(text):
                 words = _BRACKETED.sub("", text).strip(" ,")
-                yield TabularNote(place, words, codes, text, list_number)
+                yield TabularNote(place, words, codes, text, list_number, "if applicable" in heading + text)
 
     def note_counts(self) -> Counter[str]:
         """How many notes are `parsed`, are `prose` that names no code, and name codes in a way that is `unparsed`."""

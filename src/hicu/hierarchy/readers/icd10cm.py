@@ -66,7 +66,9 @@ def _read_tabular(path: Path, tabular: Element) -> tuple[list[Node], Notes]:
     for code, names in _cross_references(notes).items():
         if code in nodes:
             nodes[code] = nodes[code]._replace(synonyms=(*nodes[code].synonyms, *names))
-    return [node._replace(synonyms=distinct(node.synonyms)) if node.synonyms else node for node in nodes.values()], notes
+    return [
+        node._replace(synonyms=distinct(node.synonyms)) if node.synonyms else node for node in nodes.values()
+    ], notes
 
 
 def _chapters(tabular: Element, notes: Notes) -> Iterator[Node]:
@@ -105,7 +107,9 @@ def _diagnoses(section: Element, section_range: str, notes: Notes) -> Iterator[N
         code = diag.findtext("name", "").strip()
         title = diag.findtext("desc", "").strip()
         if (definition := diag.find("sevenChrDef")) is not None:
-            sevenths = {extension.get("char", ""): extension.text or "" for extension in definition.findall("extension")}
+            sevenths = {
+                extension.get("char", ""): extension.text or "" for extension in definition.findall("extension")
+            }
         terms = [note for tag in ("inclusionTerm", "includes") for group in diag.findall(tag) for note in group]
         children = diag.findall("diag")
         padded = (code if "." in code else code + ".").ljust(7, "X")
