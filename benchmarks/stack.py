@@ -16,7 +16,7 @@ from running import hicu as command
 import hicu
 from hicu.corpus.labels import respelt
 from hicu.datasets.files import Imported
-from hicu.scorers.stack.memory import phrase_key
+from hicu.scorers.stack.kinds import phrase_key
 
 
 def unseen_codes(results: dict) -> None:

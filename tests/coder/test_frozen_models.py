@@ -5,7 +5,7 @@ from helpers import SAMPLES
 
 import hicu
 from hicu.io.storage import read_json
-from hicu.scorers.stack import members
+from hicu.scorers.stack import ensemble
 
 
 def assert_same_answers(sample):
@@ -23,11 +23,11 @@ def test_a_frozen_model_folder_still_gives_its_answers(sample):
 
 @pytest.mark.parametrize("name", ["stack-notes-full", "stack-phrases-full"])
 def test_a_frozen_stack_notices_two_swapped_feature_columns(name, monkeypatch):
-    table = members.table
+    table = ensemble.table
 
-    def swapped(columns):
-        return table(columns | {"merit_rank": columns["merit_lead"], "merit_lead": columns["merit_rank"]})
+    def swapped(columns, names):
+        return table(columns | {"merit_rank": columns["merit_lead"], "merit_lead": columns["merit_rank"]}, names)
 
-    monkeypatch.setattr(members, "table", swapped)
+    monkeypatch.setattr(ensemble, "table", swapped)
     with pytest.raises(AssertionError):
         assert_same_answers(SAMPLES / "format-1" / name)

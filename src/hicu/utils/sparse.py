@@ -36,6 +36,11 @@ def from_keys(keys: np.ndarray, scores: np.ndarray, shape: tuple[int, int]) -> M
     return Matrix((np.maximum(scores, SMALLEST_SCORE).astype(np.float32), keys % shape[1], starts), shape=shape)
 
 
+def count_pairs(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Matrix:
+    """How often each pair of a row and a column occurs."""
+    return from_keys(*np.unique(rows.astype(np.int64) * shape[1] + columns, return_counts=True), shape)
+
+
 def indicator(rows: Iterable[Iterable[str]], columns: Sequence[str]) -> Matrix:
     """1 where a row has a column's code. Codes that are not columns are passed over."""
     number = {code: at for at, code in enumerate(columns)}

@@ -1,6 +1,6 @@
 import random
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -10,14 +10,16 @@ import hicu
 from hicu.coder.coder import model_of
 from hicu.corpus.documents import CodedSpan
 from hicu.scorers.base import Run, Task
-from hicu.scorers.stack.coverage import Coverage
-from hicu.scorers.stack.features import Shape
-from hicu.scorers.stack.fitting import _commonest
+from hicu.scorers.stack.candidates import Candidates, best_keys
 from hicu.scorers.stack.folds import Folds
-from hicu.scorers.stack.observing import Observation
+from hicu.scorers.stack.members import MEMBERS
+from hicu.scorers.stack.members.base import Opinion, Proposer
+from hicu.scorers.stack.members.coverage import Coverage
+from hicu.scorers.stack.members.network import on_commonest_codes
+from hicu.scorers.stack.observation import Observation
 from hicu.scorers.stack.plan import Plan
-from hicu.scorers.terms.matcher import Matcher
 from hicu.settings.schema import Settings
+from hicu.utils.sparse import Matrix
 
 NO_NETWORK = {"network": False}
 
@@ -57,8 +59,9 @@ def test_a_texts_own_labels_and_spans_never_reach_its_features():
     features = []
     for corpus in map(hicu.Corpus, (documents, changed)):
         task = Task(corpus, hicu.Corpus([]), sorted(PARENTS), TREE, Settings())
-        folds = Folds(task, corpus, fold, Plan.choose(task, 0), Run())
-        rows = folds.rows(lambda seen: {})
+        plan = Plan.of(task, 0)
+        proposers = {name: m for name, m in MEMBERS.items() if issubclass(m, Proposer) and m.suits(plan)}
+        rows = Folds(corpus, fold, plan, Run()).rows(proposers)
         features.append((rows.features[fold[rows.text] == 0], rows.features[fold[rows.text] == 1]))
     assert features[0][0] == pytest.approx(features[1][0], abs=1e-6)
     assert features[0][1].shape != features[1][1].shape or not np.allclose(features[0][1], features[1][1], atol=0.3)
@@ -68,7 +71,7 @@ def test_a_code_that_only_held_out_notes_have_is_no_label_of_the_network():
     task = Task(
         notes(20).recoded(lambda code: ["S"]), notes(5, seed=1), sorted(PARENTS), TREE, Settings(), may_refit=True
     )
-    assert _commonest(task).labels == ["S"]
+    assert on_commonest_codes(task).labels == ["S"]
 
 
 def test_it_says_what_it_chose_for_notes_and_for_phrases():
@@ -76,15 +79,15 @@ def test_it_says_what_it_chose_for_notes_and_for_phrases():
     hicu.train(notes(40), TREE, settings=NO_NETWORK, progress=said.append)
     hicu.train(confusable_phrases(40), TREE, progress=said.append)
     for_notes, for_phrases = (line for line in said if "the stack uses" in line)
-    assert ("linear model" in for_notes, "network" in for_notes, "Expect roughly" in for_notes) == (True, False, True)
+    assert ("linear model" in for_notes, "network" in for_notes) == (True, False)
     assert "past codings" in for_phrases
 
 
 def test_a_huge_corpus_is_sampled_for_the_members_that_would_not_scale():
     corpus = hicu.Corpus(hicu.Document(str(at), text, ["S"]) for at, text in enumerate(["some words " * 900] * 200_000))
-    plan = Plan.choose(Task(corpus, hicu.Corpus([]), ["S"], TREE, Settings()), 0)
+    plan = Plan.of(Task(corpus, hicu.Corpus([]), ["S"], TREE, Settings()), 0)
     assert plan.sample < 0.05
-    assert "a random 4% of the texts" in plan.announcement()
+    assert "a random 4% of the texts" in plan.announcement("terminology")
 
 
 def test_a_phrase_always_coded_one_way_keeps_its_code_and_disagreements_are_reported(caplog, tmp_path):
@@ -101,6 +104,8 @@ def test_a_phrase_always_coded_one_way_keeps_its_code_and_disagreements_are_repo
     )
     assert [(s.code, s.picked_by) for s in (known, new)] == [("S", "memory"), ("L1", "")]
     assert mixed.picked_by == ""
+    assert known.reasons[0] == "Past coding: this phrase always had this code (1 time)."
+    assert mixed.reasons[0] == "Past coding: this phrase had this code 1 of 2 times."
     assert '1 phrase coded in several ways, first at: Document "a" (L1 or H2)' in caplog.text
     assert "secret" not in caplog.text.lower()
 
@@ -138,11 +143,51 @@ def test_a_few_notes_are_enough_without_titles(most_codes):
 
 def test_coverage_joins_the_words_of_a_code_and_its_relatives():
     tree = hicu.Hierarchy.from_parents({"A": None, "B": "A", "C": None}, {"A": "Kidney", "B": "Cyst", "C": "Fever"})
-    matcher, _ = Matcher.build(Task(hicu.Corpus([]), hicu.Corpus([]), [], tree, Settings()))
-    coverage = Coverage(matcher, np.ones(3, bool), Shape(matcher, tree).parent)
-    seen = Observation(["fever", "kidney cyst"], matcher, matcher.links, True, True)
-    columns = coverage(seen, np.array([1, 1, 1]), np.arange(3))
+    corpus = hicu.Corpus([hicu.Document("1", "fever", ["C"])])
+    plan = Plan.of(Task(corpus, hicu.Corpus([]), [], tree, Settings()), 0)
+    coverage = Coverage.fit(Folds(corpus, np.zeros(1, int), plan, Run()).training_set())
+    matcher = coverage.resources.matcher
+    seen = Observation(["fever", "kidney cyst"], matcher, matcher.links, negation=True, family_history=True)
+    columns = coverage.examine(seen, None).columns(Candidates(3 + np.arange(3), coverage.resources.ancestry))
     assert columns["own_coverage"] == pytest.approx([0.5, 0.5, 0])
     assert columns["with_ancestors_coverage"] == pytest.approx([0.5, 1, 0])
     assert columns["with_children_coverage"] == pytest.approx([1, 0.5, 0])
     assert (columns["own_first"].tolist(), columns["own_last"].tolist()) == ([1, 0, 0], [0, 1, 0])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exclamations(Proposer):
+    """A toy member. No other sees the marks that it counts."""
+
+    title = "exclamation marks"
+    code_of_count: np.ndarray
+
+    @classmethod
+    def fit(cls, training):
+        return cls(resources=training.resources, code_of_count=np.unique(training.truth.indices))
+
+    def examine(self, seen, vectors):
+        labels = self.code_of_count[[text.count("!") for text in seen.texts]]
+        votes = Matrix((np.ones(len(labels)), (np.arange(len(labels)), labels)), shape=seen.shape)
+        return Opinion(
+            proposals=[best_keys(votes, 1)],
+            columns=lambda candidates: {"marks": candidates.values(votes)},
+            reasons=lambda row, asked: [["Counted the marks."] * int(label == labels[row]) for label in asked],
+        )
+
+
+def test_a_new_member_is_one_class_and_one_line_in_the_registry(monkeypatch, tmp_path):
+    codes = sorted(PARENTS)
+    texts = [" ".join(FILLER) + "!" * count for count in range(len(codes))]
+    corpus = hicu.Corpus(hicu.Document(str(n), texts[n % 7], [codes[n % 7]]) for n in range(140))
+    monkeypatch.setitem(MEMBERS, "exclamations", Exclamations)
+    hicu.train(corpus, TREE, settings=NO_NETWORK).save(tmp_path)
+
+    coder = hicu.Coder.load(tmp_path)
+
+    assert [prediction.codes for prediction in coder.suggest(texts)] == [(code,) for code in codes]
+    assert "exclamation marks" in model_of(coder).card.facts["members"]
+    assert "Counted the marks." in coder.suggest(texts)[3].suggestions[0].reasons
+    monkeypatch.delitem(MEMBERS, "exclamations")
+    with pytest.raises(hicu.HicuError, match='no stack member "exclamations"'):
+        hicu.Coder.load(tmp_path)

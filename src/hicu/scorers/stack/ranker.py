@@ -1,20 +1,22 @@
 """One gradient-boosted ranker for all codes, so that what it learns carries over to codes with no example."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from hicu.io.storage import read_json, write_json
+from hicu.scorers.stack.candidates import Columns
 from hicu.scorers.stack.plan import Plan
 
+_LEAST_IN_LEAF = 20
 _OPTIONS = {
     "objective": "binary",
     "learning_rate": 0.06,
     "num_leaves": 31,
-    "min_data_in_leaf": 20,
+    "min_data_in_leaf": _LEAST_IN_LEAF,
     "lambda_l2": 10.0,
     "max_delta_step": 3.0,
     "feature_fraction": 0.4,
@@ -23,44 +25,52 @@ _OPTIONS = {
     "force_col_wise": True,
     "verbosity": -1,
 }
-_TREES, _PHRASE_TREES, _FIRST_TREES = 300, 500, 60
+_STARTING_COLUMN = "score"
+_UNMATCHED, _MATCHED = 0.005, 0.5  # the probability of a candidate before any tree: the first, plus the second x score
+_FIRST_TREES = 60
 _HOPELESS = -4.8  # log-odds
 _ENOUGH = 2000  # candidates
 
 
-def table(columns: Mapping[str, np.ndarray]) -> np.ndarray:
-    """(candidates, features), with the terminology's own score first."""
-    return np.stack(
-        [columns[name] for name in sorted(columns, key=lambda name: (name != "score", name))], axis=1, dtype=np.float32
-    )
+def in_order(names: Iterable[str]) -> list[str]:
+    """The column that the trees start from, and then the others."""
+    return sorted(names, key=lambda name: (name != _STARTING_COLUMN, name))
+
+
+def table(columns: Columns, names: Sequence[str]) -> np.ndarray:
+    """Candidates by features."""
+    return np.stack([columns[name] for name in names], axis=1, dtype=np.float32)
 
 
 def _start(features: np.ndarray) -> np.ndarray:
     """The trees correct the terminology's score, so with too few notes to learn from, that is what remains."""
-    return logit(0.005 + 0.5 * features[:, 0].astype(np.float64))
+    return logit(_UNMATCHED + _MATCHED * features[:, 0].astype(np.float64))
 
 
 class Ranker:
-    def __init__(self, trees: str) -> None:
+    def __init__(self, trees: str, columns: list[str]) -> None:
+        """`trees` is LightGBM's text, and `columns` names their features in order."""
         import lightgbm
 
-        self.trees = trees
+        self.trees, self.columns = trees, columns
         self._booster: Any = lightgbm.Booster(model_str=trees) if trees else None
 
     @classmethod
-    def fit(cls, features: np.ndarray, right: np.ndarray, plan: Plan) -> "Ranker":
+    def fit(cls, features: np.ndarray, columns: list[str], right: np.ndarray, plan: Plan) -> "Ranker":
         import lightgbm
 
-        if len(features) < 2 * 20:
-            return cls("")
+        if len(features) < 2 * _LEAST_IN_LEAF:
+            return cls("", columns)
         data = lightgbm.Dataset(features, right, init_score=_start(features))
-        # A candidate that no term matches weighs 0.005 at first, so in a small corpus no leaf could weigh enough.
-        leaf = {"min_sum_hessian_in_leaf": min(1.0, len(features) / _ENOUGH)}
-        # A phrase has one right candidate, so there are few to learn from, and random splits overfit them less.
-        options = _OPTIONS | leaf | {"seed": plan.seed, "extra_trees": plan.phrases}
-        return cls(lightgbm.train(options, data, _PHRASE_TREES if plan.phrases else _TREES).model_to_string())
+        options = _OPTIONS | {
+            # A candidate that no term matches weighs 0.005 at first, so in a small corpus no leaf could weigh enough.
+            "min_sum_hessian_in_leaf": min(1.0, len(features) / _ENOUGH),
+            "extra_trees": plan.kind.random_splits,
+            "seed": plan.seed,
+        }
+        return cls(lightgbm.train(options, data, plan.kind.trees).model_to_string(), columns)
 
-    def log_odds(self, features: np.ndarray) -> np.ndarray:
+    def probabilities(self, features: np.ndarray) -> np.ndarray:
         """Most candidates are plainly wrong after the first trees, and the rest are not run on them."""
         odds = _start(features)
         if self._booster and len(features):
@@ -68,10 +78,10 @@ class Ranker:
             hopeful = odds > _HOPELESS
             if hopeful.any() and self._booster.num_trees() > _FIRST_TREES:
                 odds[hopeful] += self._booster.predict(features[hopeful], raw_score=True, start_iteration=_FIRST_TREES)
-        return odds
+        return expit(odds)
 
     def save(self, folder: Path) -> None:
-        write_json(folder / "ranker.json", {"trees": self.trees})
+        write_json(folder / "ranker.json", {"trees": self.trees, "columns": self.columns})
 
     @classmethod
     def load(cls, folder: Path) -> "Ranker":

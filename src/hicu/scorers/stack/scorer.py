@@ -7,18 +7,11 @@ from typing import Self
 
 from hicu.corpus.documents import Corpus
 from hicu.hierarchy.tree import Hierarchy
-from hicu.io.storage import read_json, write_json
-from hicu.scorers import scorer_class
 from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
-from hicu.scorers.stack.blend import Blend
-from hicu.scorers.stack.features import Describer, Shape
+from hicu.scorers.stack.ensemble import Ensemble
 from hicu.scorers.stack.fitting import assist_stack, fit_stack
-from hicu.scorers.stack.knowledge import Knowledge
-from hicu.scorers.stack.likeness import Likenesses
-from hicu.scorers.stack.members import Members
-from hicu.scorers.stack.memory import Memory
-from hicu.scorers.stack.ranker import Ranker
-from hicu.scorers.terms.matcher import Matcher
+from hicu.scorers.stack.format_1 import load_format_1
+from hicu.scorers.stack.members import MEMBERS
 from hicu.settings.schema import NETWORK_KEYS, STACK_KEYS, TERMS_KEYS, Settings
 from hicu.utils.sparse import Matrix
 
@@ -26,8 +19,9 @@ from hicu.utils.sparse import Matrix
 class StackScorer(Scorer):
     keys = TERMS_KEYS | STACK_KEYS | NETWORK_KEYS
 
-    def __init__(self, members: Members) -> None:
-        self.members, self.labels = members, members.describer.matcher.labels
+    def __init__(self, ensemble: Ensemble) -> None:
+        self.ensemble = ensemble
+        self.labels = ensemble.resources.labels
 
     @classmethod
     def fit(cls, task: Task, run: Run) -> Self:
@@ -35,10 +29,8 @@ class StackScorer(Scorer):
 
     @classmethod
     def check(cls, settings: Settings) -> None:
-        """Without a setting that can be wrong, torch need not be loaded."""
-        may_be_wrong = {"encoder", "pretrained", "word_vectors", "shortlist", "device", "tensorboard"}
-        if settings.network is not False and may_be_wrong & settings.model_fields_set:
-            scorer_class("hicu").check(settings)
+        for member in MEMBERS.values():
+            member.check(settings)
 
     @classmethod
     def assist(cls, task: Task, run: Run) -> None:
@@ -46,39 +38,15 @@ class StackScorer(Scorer):
 
     @classmethod
     def fit_and_hold_out(cls, task: Task, run: Run) -> tuple[Self, Corpus, Matrix]:
-        members, held_out, scores = fit_stack(task, run)
-        return cls(members), held_out, scores
+        ensemble, held_out = fit_stack(task, run)
+        return cls(ensemble), held_out.documents, held_out.scores
 
     def read(self, texts: Sequence[str]) -> ScoredBatch:
-        return self.members.read(texts)
+        return self.ensemble.read(texts)
 
     def save(self, folder: Path) -> None:
-        members = self.members
-        for part in (
-            members.describer.matcher,
-            members.describer.knowledge,
-            members.ranker,
-            members.alike,
-            members.memory,
-            members.blend,
-        ):
-            if part:
-                part.save(folder)
-        present = {"phrases": bool(members.memory), "network": bool(members.blend)}
-        write_json(
-            folder / "stack.json", present | {"negation": members.negation, "family_history": members.family_history}
-        )
+        self.ensemble.save(folder)
 
     @classmethod
     def load(cls, folder: Path, hierarchy: Hierarchy, version: int) -> Self:
-        stored, matcher = read_json(folder / "stack.json"), Matcher.load(folder, hierarchy)
-        members = Members(
-            Describer(matcher, Shape(matcher, hierarchy), Knowledge.load(folder)),
-            Ranker.load(folder),
-            Likenesses.load(folder, matcher.index, stored["phrases"]),
-            Memory.load(folder, matcher.labels) if stored["phrases"] else None,
-            Blend.load(folder, hierarchy, version, matcher.labels) if stored["network"] else None,
-            stored["negation"],
-            stored["family_history"],
-        )
-        return cls(members)
+        return cls(load_format_1(folder, hierarchy) if version == 1 else Ensemble.load(folder, hierarchy, version))

@@ -1,0 +1,62 @@
+"""The pairs of a text and a label that the ranker puts in order. A pair's key is text x labels + label."""
+
+import numpy as np
+
+from hicu.scorers.stack.ancestry import Ancestry
+from hicu.utils.sparse import Matrix, best, group_max, positions, ranks_within, row_of_entries
+
+Columns = dict[str, np.ndarray]
+
+
+class Candidates:
+    def __init__(self, keys: np.ndarray, ancestry: Ancestry) -> None:
+        """`keys` rise."""
+        self.keys, self._ancestry = keys, ancestry
+        self.text, self.label = np.divmod(keys, len(ancestry.parent))
+        self.columns: Columns = {}  # the features so far, from the members before in the registry
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def values(self, scores: Matrix) -> np.ndarray:
+        """What a matrix of texts by labels holds for each candidate."""
+        return scores[self.text, self.label] if len(self) else np.zeros(0, scores.dtype)
+
+    def values_by_key(self, keys: np.ndarray, columns: Columns) -> Columns:
+        """Columns that have an entry for each of other rising keys, with 0 for a candidate that is not among them."""
+        found = positions(keys, self.keys)
+        return {name: np.append(values, 0)[found] for name, values in columns.items()}
+
+    def lead(self, values: np.ndarray) -> np.ndarray:
+        """Each value less the best of the text's other candidates."""
+        return _lead(self.text, values)
+
+    def standing(self, name: str, values: np.ndarray) -> Columns:
+        """How each candidate stands among the text's others by a value, and how its relatives do."""
+        ancestry, values = self._ancestry, values.astype(np.float32)
+        first_node = self.text * ancestry.nodes
+        nodes = first_node + self.label
+        parents = first_node + ancestry.parent[self.label]
+        families, family = np.unique(parents, return_inverse=True)
+        best_child = group_max(family, values, len(families))
+        return {
+            f"{name}_rank": ranks_within(self.text, values),
+            f"{name}_lead": self.lead(values),
+            f"{name}_lead_in_category": _lead(first_node + ancestry.category[self.label], values),
+            f"{name}_of_parent": np.append(values, 0)[positions(nodes, parents)],
+            f"{name}_of_children": np.append(best_child, 0)[positions(families, nodes)],
+        }
+
+
+def best_keys(scores: Matrix, number: int) -> np.ndarray:
+    """The keys of each text's best labels."""
+    top = best(scores, number)
+    return row_of_entries(top).astype(np.int64) * scores.shape[1] + top.indices
+
+
+def _lead(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    names, group = np.unique(groups, return_inverse=True)
+    is_best = ranks_within(group, values) == 0
+    first = group_max(group, values, len(names))
+    second = group_max(group, values * ~is_best, len(names))
+    return values - np.where(is_best, second[group], first[group])

@@ -1,0 +1,97 @@
+"""The fitted members and their ranker: how they score a batch of texts, and how they are stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from hicu.errors import HicuError
+from hicu.hierarchy.tree import Hierarchy
+from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
+from hicu.scorers.base import ScoredBatch
+from hicu.scorers.stack.ancestry import Ancestry
+from hicu.scorers.stack.features import extract_features
+from hicu.scorers.stack.kinds import KINDS
+from hicu.scorers.stack.members import MEMBERS
+from hicu.scorers.stack.members.base import Member, Proposer, Rescorer, first_found
+from hicu.scorers.stack.observation import Observation
+from hicu.scorers.stack.ranker import Ranker, table
+from hicu.scorers.stack.resources import Resources
+from hicu.scorers.stack.vocabulary import Vocabulary
+from hicu.scorers.terms.matcher import Matcher
+from hicu.utils.sparse import from_keys
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ensemble:
+    resources: Resources
+    members: Mapping[str, Member]  # by their names in the registry
+    ranker: Ranker
+    negation: bool
+    family_history: bool
+
+    def read(self, texts: Sequence[str]) -> ScoredBatch:
+        batch = self._rank(texts)
+        for member in self.members.values():
+            if isinstance(member, Rescorer):
+                batch = member.rescore(texts, batch)
+        return batch
+
+    def _rank(self, texts: Sequence[str]) -> ScoredBatch:
+        matcher = self.resources.matcher
+        seen = Observation(texts, matcher, matcher.links, negation=self.negation, family_history=self.family_history)
+        proposers = [member for member in self.members.values() if isinstance(member, Proposer)]
+        candidates, opinions = extract_features(seen, proposers, self.resources)
+        scores = self.ranker.probabilities(table(candidates.columns, self.ranker.columns))
+        evidence = [opinion.evidence for opinion in opinions if opinion.evidence]
+        evidence += [opinion.weak_evidence for opinion in opinions if opinion.weak_evidence]
+        explaining = [opinion.reasons for opinion in opinions if opinion.reasons]
+
+        def reasons(row: int, labels: Sequence[int]) -> list[list[str]]:
+            given = [explain(row, labels) for explain in explaining]
+            return [[reason for by_label in given for reason in by_label[place]] for place in range(len(labels))]
+
+        return ScoredBatch(
+            scores=from_keys(candidates.keys, scores, seen.shape),
+            evidence=first_found(evidence),
+            reasons=reasons,
+            findings=next((opinion.findings for opinion in opinions if opinion.findings), None),
+        )
+
+    def save(self, folder: Path) -> None:
+        resources = self.resources
+        resources.matcher.save(folder)
+        write_arrays(folder / "counts.safetensors", asdict(resources.vocabulary) | {"term_uses": resources.term_uses})
+        self.ranker.save(folder)
+        for name, member in self.members.items():
+            (folder / name).mkdir()
+            member.save(folder / name)
+        description = {
+            "texts": resources.kind.name,
+            "members": list(self.members),
+            "negation": self.negation,
+            "family_history": self.family_history,
+        }
+        write_json(folder / "stack.json", description)
+
+    @classmethod
+    def load(cls, folder: Path, hierarchy: Hierarchy, version: int) -> "Ensemble":
+        description = read_json(folder / "stack.json")
+        if unknown := [name for name in description["members"] if name not in MEMBERS]:
+            raise HicuError(f'{folder.parent}: this release has no stack member "{unknown[0]}". Upgrade hicu.')
+        counts = read_arrays(folder / "counts.safetensors")
+        matcher = Matcher.load(folder, hierarchy)
+        resources = Resources(
+            kind=KINDS[description["texts"]],
+            hierarchy=hierarchy,
+            matcher=matcher,
+            ancestry=Ancestry.of(matcher.labels, hierarchy),
+            vocabulary=Vocabulary(counts["hashes"], counts["idf"]),
+            term_uses=counts["term_uses"],
+        )
+        return cls(
+            resources=resources,
+            members={name: MEMBERS[name].load(folder / name, resources, version) for name in description["members"]},
+            ranker=Ranker.load(folder),
+            negation=description["negation"],
+            family_history=description["family_history"],
+        )

@@ -1,0 +1,72 @@
+"""The words, pairs of words and matched codes that go with each code in training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from hicu.scorers.stack.candidates import Candidates, Columns, best_keys
+from hicu.scorers.stack.members.base import Opinion, Proposer, TrainingSet
+from hicu.scorers.stack.observation import Observation
+from hicu.scorers.stack.vocabulary import Vectors
+from hicu.text.tokens import Span
+from hicu.utils.sparse import Matrix, best, kept, positions, row_of_entries, with_data
+
+_FEATURES_KEPT = 60  # for each label
+_WEAKEST = 0.05
+_PRECISION_WEIGHT = 0.75  # against recall, in a geometric mean: a code has many wordings, each of them rare
+_NEARLY_MAXIMUM = 6  # the power at which a sum behaves as a maximum
+_PROPOSED = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Associations(Proposer):
+    title = "word associations"
+
+    strength: Matrix  # features by labels: how surely a feature alone gives a label
+
+    @classmethod
+    def fit(cls, training: TrainingSet) -> Self:
+        """From how often a feature brings the label, beyond chance, and how often the label brings the feature."""
+        present, truth = training.vectors.present, training.truth
+        frequency = np.bincount(present.indices, minlength=present.shape[1])
+        together = (truth.T @ present).tocsr()
+        together.sort_indices()
+        examples = truth.sum(axis=0)[row_of_entries(together)]
+        precision = together.data / (frequency[together.indices] + 2) - examples / truth.shape[0]
+        recall = together.data / (examples + 1)
+        strength = np.maximum(precision, 0) ** _PRECISION_WEIGHT * recall ** (1 - _PRECISION_WEIGHT)
+        strong = kept(with_data(together, strength.astype(np.float32)), strength > _WEAKEST)
+        return cls(resources=training.resources, strength=best(strong, _FEATURES_KEPT).T.tocsr())
+
+    @cached_property
+    def _powers(self) -> tuple[Matrix, Matrix]:
+        return self.strength.power(_NEARLY_MAXIMUM), self.strength.power(2)
+
+    def examine(self, seen: Observation, vectors: Vectors) -> Opinion:
+        strongest = (vectors.present @ self._powers[0]).power(1 / _NEARLY_MAXIMUM)
+        summed = vectors.present @ self._powers[1]
+        strongest.sort_indices()
+        summed.sort_indices()
+
+        def columns(candidates: Candidates) -> Columns:
+            found = {"association": candidates.values(strongest), "associations": candidates.values(summed)}
+            return found | candidates.standing("association", found["association"])
+
+        def evidence(row: int, labels: Sequence[int]) -> list[list[Span]]:
+            """The words that went with each code most in training."""
+            features = np.flatnonzero(seen.feature_text == row)
+            numbers = positions(self.resources.vocabulary.hashes, seen.features[features])
+            features, numbers = features[numbers >= 0], numbers[numbers >= 0]
+            if not len(features):
+                return [[] for _ in labels]
+            strengths = self.strength[numbers][:, labels].toarray()
+            return [
+                [seen.span_of(feature)] if strength else []
+                for strength, feature in zip(strengths.max(axis=0), features[strengths.argmax(axis=0)], strict=True)
+            ]
+
+        proposals = [best_keys(strongest, _PROPOSED), best_keys(summed, _PROPOSED)]
+        return Opinion(columns=columns, proposals=proposals, evidence=evidence)

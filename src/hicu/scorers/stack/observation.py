@@ -1,0 +1,95 @@
+"""What the stack sees in a batch of texts before it uses any label: mentions, and a bag of hashed features."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from hicu.scorers.terms.matcher import ByCode, Matcher
+from hicu.scorers.terms.mentions import Mentions, Tokens, find_mentions, look_up
+from hicu.scorers.terms.support import NOT_MEANT, support
+from hicu.scorers.terms.wording import Trait
+from hicu.text.tokens import Span, stemmer
+from hicu.utils.sparse import Matrix, count_pairs, stacked
+
+_HASHES = 2**24  # words and matched codes take the columns below this, and pairs of words as many above it
+# Arbitrary primes that keep the kinds of feature apart. Saved models depend on them.
+_NOT_ASSERTED_SALT, _OPENING_SALT, _PAIR_FACTOR, _CODE_FACTOR = 7919, 104729, 31337, 2654435761
+WHOLE = 0.75  # a term counts as present from this share of its weight
+_STRONG, _WEAK = 0.4, 0.05  # scores of the terminology's own match
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The part of an observation that members learn from. Each matrix has a row for each text."""
+
+    bag: Matrix
+    terms: Matrix  # 1 for each term that is there whole
+    strong: Matrix  # 1 for each label that the terminology matches well
+    weak: Matrix  # or only in part
+
+    @classmethod
+    def joined(cls, parts: Sequence["Summary"]) -> "Summary":
+        return cls(*(stacked([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def subset(self, rows: np.ndarray) -> "Summary":
+        return Summary(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+def is_pair(hashes: np.ndarray) -> np.ndarray:
+    return hashes >= _HASHES
+
+
+class Observation:
+    def __init__(
+        self, texts: Sequence[str], matcher: Matcher, links: Matrix, *, negation: bool, family_history: bool
+    ) -> None:
+        index = matcher.index
+        self.texts = texts
+        self.shape = (len(texts), len(matcher.labels))
+        self.tokens = tokens = Tokens(texts, index.language)
+        self.meanings = look_up(tokens, matcher.lexicon, links)
+        mentions = find_mentions(tokens, self.meanings, index)
+        self.mentions: Mentions = mentions
+        self.denied = mentions.denied & negation
+        self.family = mentions.family & family_history
+        self.meant = np.where(self.denied | self.family, NOT_MEANT, 1.0)
+        self.listed_score = support(mentions, matcher, ~index.has(Trait.LEARNT, mentions.term)).score * self.meant
+
+        listed = ByCode(mentions, tokens, matcher, self.listed_score)
+        score = self.listed_score[listed.best]
+        text, label = np.divmod(listed.keys, len(matcher.labels))
+        strong = score >= _STRONG
+        weak = (score >= _WEAK) & ~strong
+        not_asserted = (tokens.denied & negation) | (tokens.family & family_history)
+        self._hash_features(index.language, not_asserted, label[strong], listed.best[strong])
+
+        whole = (mentions.near >= WHOLE) & (self.meant == 1)
+        terms = count_pairs(tokens.text[mentions.first[whole]], mentions.term[whole], (len(texts), len(index.label)))
+        self.summary = Summary(
+            bag=count_pairs(self.feature_text, self.features, (len(texts), 2 * _HASHES)),
+            terms=terms.sign(),
+            strong=count_pairs(text[strong], label[strong], self.shape),
+            weak=count_pairs(text[weak], label[weak], self.shape),
+        )
+
+    def _hash_features(self, language: str, not_asserted: np.ndarray, labels: np.ndarray, matches: np.ndarray) -> None:
+        """Words, pairs of words, matched codes and opening words, each with the tokens that it stands on."""
+        tokens, mentions = self.tokens, self.mentions
+        stem = stemmer(language)
+        words = np.array([zlib.crc32(stem(form).encode()) for form in tokens.forms], np.int64)[tokens.form]
+        words = (words + _NOT_ASSERTED_SALT * not_asserted) % _HASHES
+        paired = np.flatnonzero(np.diff(tokens.clause) == 0)
+        left, right = words[paired], words[paired + 1]
+        pairs = (np.minimum(left, right) * _PAIR_FACTOR + np.maximum(left, right)) % _HASHES + _HASHES
+        codes = labels * _CODE_FACTOR % _HASHES
+        opening = np.flatnonzero(tokens.sentence_in_text == 0)  # a title or a chief complaint says more than the rest
+        self.features = np.concatenate([words, pairs, codes, (words[opening] + _OPENING_SALT) % _HASHES])
+        self._first = np.concatenate([np.arange(len(tokens)), paired, mentions.first[matches], opening])
+        self._last = np.concatenate([np.arange(len(tokens)), paired + 1, mentions.last[matches], opening])
+        self.feature_text = tokens.text[self._first]
+
+    def span_of(self, feature: int) -> Span:
+        """Where one of `features` stands in its text."""
+        return Span(int(self.tokens.starts[self._first[feature]]), int(self.tokens.ends[self._last[feature]]))
