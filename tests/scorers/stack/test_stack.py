@@ -98,7 +98,7 @@ def test_a_phrase_always_coded_one_way_keeps_its_code_and_disagreements_are_repo
     ]
     plain = [hicu.Document(f"{c}{w}", f"{TITLES[c]} {w}", [c]) for c in PARENTS for w in FILLER]
     hicu.train(hicu.Corpus([*odd, *plain, hicu.Document("long", "a whole note " * 9, ["S"])]), TREE).save(tmp_path)
-    assert "whole note" not in (tmp_path / "scorer/phrases.json").read_text()
+    assert "whole note" not in (tmp_path / "scorer/past_codings/phrases.json").read_text()
     known, new, mixed = (
         p.suggestions[0] for p in hicu.Coder.load(tmp_path).suggest([" asthma", "astma attack", "secret"])
     )
