@@ -15,11 +15,14 @@ from helpers import SHARED, needs_data
 from hypothesis import given, strategies
 
 import hicu
+from hicu.corpus.cleaning import caml_text, edin_text
 from hicu.corpus.labels import unresolved
 from hicu.datasets.mimic.codes import dotted
-from hicu.datasets.mimic.recipes import MIMIC3, MIMIC4, SPLITS, caml_text, edin_text
+from hicu.datasets.mimic.recipes import MIMIC3, MIMIC4, SPLITS
 from hicu.datasets.mimic.splits import read_splits
-from hicu.hierarchy import icd10pcs, load
+from hicu.hierarchy import load
+from hicu.hierarchy.readers import icd10pcs
+from hicu.hierarchy.standards import is_procedure
 
 NOTEEVENTS = "row_id subject_id hadm_id chartdate charttime storetime category description cgid iserror text"
 REPORT = 'Admitted [**2101-10-20**]:\r\n"Chest" pain, 500 or 250mg; naïve_x\n'
@@ -108,6 +111,7 @@ def test_one_import_writes_the_three_sets_of_mimic3(tmp_path, run):
     assert list(full) == [str(stay) for stay in range(101, 111)]
     assert full["101"] == {
         "id": "101",
+        "text_cleaning": "caml",
         "text": "admitted chest pain or 250mg naïve_x addendum",
         "codes": ["401.9", "428.0", "960.4", "038.9", "96.04", "00.66"],
         "patient": "1",
@@ -133,6 +137,7 @@ def test_codes_that_icd_lacks_have_a_place_and_train(tmp_path, run):
     assert tree.path("038.9") == ("001-139", "030-041", "038")
     assert all((tree[c].title, tree.path(c)) == (icd[c].title, icd.path(c)) for c in ("001-139", "960.4", "96.04"))
     assert (tree["718.60"].title, tree.path("718.60")[-2:]) == ("Old protrusion", ("718", "718.6"))
+    assert [is_procedure(tree, code) for code in ("36.01", "35-39", "96.04", "960.4")] == [True, True, True, False]
     assert tree.path("36.01") == ("35-39", "36-36", "36", "36.0")
     assert unresolved(hicu.read_corpus(full / "train.jsonl"), icd) == ["718.60", "36.01", "NOD.X"]
     data = full / "train.jsonl", "--dev", full / "dev.jsonl", "--hierarchy", full / "hierarchy.tsv"

@@ -28,6 +28,8 @@ _LEVELS = {
     "codes_under_5_examples": "Codes under 5",
     "share": "Examples in codes with 5+",
 }
+_BRANCHES = {"code": "Code", "level": "Level", "assignable_codes": "Assignable codes", "title": "Title"}
+_MOST_ROWS = 20
 
 
 @options.reads_corpus
@@ -63,7 +65,14 @@ def _print_facts(facts: dict[str, Any]) -> None:
     print_records("If the codes were cut at each level (1 is the broadest)", _LEVELS, levels)
     tail = {"examples": "Examples per code", "codes": "Codes", "assignments": "Examples in all"}
     print_records("The long tail", tail, facts["long_tail"])
+    branches = facts["branches_with_no_example"]
+    title = _title_of_list("Branches with no example", len(branches), "broadest")
+    print_records(title, _BRANCHES, branches[:_MOST_ROWS])
     print_records("The commonest codes", {"code": "Code", "examples": "Examples", "title": "Title"}, facts["commonest"])
     print_table("Words in a text", ("Fewest", "Median", "95% have at most", "Most"), [list(facts["words"].values())])
-    title = f"Unknown codes{' (the 20 commonest; --json lists all)' if len(unknown) > 20 else ''}"
-    print_records(title, {"code": "Code", "rows": "Rows", "first": "First at"}, unknown[:20])
+    title = _title_of_list("Unknown codes", len(unknown), "commonest")
+    print_records(title, {"code": "Code", "rows": "Rows", "first": "First at"}, unknown[:_MOST_ROWS])
+
+
+def _title_of_list(title: str, length: int, order: str) -> str:
+    return f"{title} (the {_MOST_ROWS} {order} of {length:,}; --json lists all)" if length > _MOST_ROWS else title

@@ -13,8 +13,7 @@ from hicu.corpus.documents import Corpus, Document
 from hicu.errors import HicuError
 from hicu.io.storage import replacing_file
 from hicu.io.tables import as_cell, reading
-from hicu.io.tables.binary import BAD_ZIP
-from hicu.io.tables.files import check_growth, check_held
+from hicu.io.tables.files import BAD_ZIP, check_growth, check_held
 
 
 def read_download(source: Path, suffixes: tuple[str, ...]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """How sufficient a corpus is for its hierarchy."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from hicu.utils.sparse import indicator
 
 FEW = 5  # examples
 _TAIL_BANDS = {"1": (1, 1), "2-4": (2, 4), "5-19": (5, 19), "20-99": (20, 99), "100+": (100, np.inf)}
+_PERCENTILES = {"min": 0, "median": 50, "p95": 95, "max": 100}
 
 
 def inspect_corpus(corpus: Corpus, hierarchy: Hierarchy) -> dict[str, Any]:
@@ -47,13 +49,12 @@ def inspect_corpus(corpus: Corpus, hierarchy: Hierarchy) -> dict[str, Any]:
         "unassignable_labels": sum(not hierarchy[code].assignable for code in counts),
         "duplicate_texts": len(corpus) - len(codings),
         "texts_coded_in_several_ways": sum(len(set(ways)) > 1 for ways in codings.values()),
-        "words": {
-            name: int(np.percentile(words, at)) for name, at in {"min": 0, "median": 50, "p95": 95, "max": 100}.items()
-        },
+        "words": {name: int(np.percentile(words, percent)) for name, percent in _PERCENTILES.items()},
         "levels": _levels(known, counts, hierarchy) if counts else [],
         "long_tail": [
-            {"examples": name, "codes": len(own), "assignments": int(own.sum())} for name, own in bands.items()
+            {"examples": name, "codes": len(band), "assignments": int(band.sum())} for name, band in bands.items()
         ],
+        "branches_with_no_example": _empty_branches(counts, hierarchy),
         "commonest": [{"code": c, "title": hierarchy[c].title, "examples": n} for c, n in counts.most_common(5)],
         "unknown_codes": [
             {"code": quoted(code).strip('"'), "rows": rows, "first": first_place[code]}
@@ -67,15 +68,49 @@ def _levels(corpus: Corpus, counts: Counter[str], hierarchy: Hierarchy) -> list[
     tree = LabelTree(hierarchy, sorted(counts))
     truth = indicator((document.codes for document in corpus), tree.labels)
     examples = (truth @ tree.lineage[tree.leaf]).sign().sum(axis=0)
-    cuts = {depth: examples[tree.level(depth)] for depth in range(1, tree.depth.max())}
+    deepest = int(tree.depth.max())
+    cuts = {depth: examples[tree.level(depth)] for depth in range(1, deepest)} | {deepest: examples[tree.leaf]}
     return [
         {
             "level": depth,
-            "codes": len(own),
-            "examples": int(own.sum()),
-            "median_examples": float(np.median(own)),
-            "codes_under_5_examples": int((own < FEW).sum()),
-            "share_in_codes_with_5_or_more": float(own[own >= FEW].sum() / own.sum()),
+            "codes": len(per_code),
+            "examples": int(per_code.sum()),
+            "median_examples": float(np.median(per_code)),
+            "codes_under_5_examples": int((per_code < FEW).sum()),
+            "share_in_codes_with_5_or_more": float(per_code[per_code >= FEW].sum() / per_code.sum()),
         }
-        for depth, own in (cuts | {int(tree.depth.max()): examples[tree.leaf]}).items()
+        for depth, per_code in cuts.items()
     ]
+
+
+def _empty_branches(labels: Iterable[str], hierarchy: Hierarchy) -> list[dict[str, Any]]:
+    """The highest headings that have no example at or beneath them: the broadest first, and of those the largest."""
+    reached = set(labels)
+    waiting = list(reached)
+    while waiting:
+        parents = set(hierarchy[waiting.pop()].parents) - reached
+        reached |= parents
+        waiting += parents
+    candidates = {*hierarchy.tops, *(child for code in reached for child in _primary_children(code, hierarchy))}
+    branches: list[dict[str, Any]] = [
+        {
+            "code": code,
+            "title": hierarchy[code].title,
+            "level": len(hierarchy.path(code)) + 1,
+            "assignable_codes": _count_assignable(code, hierarchy),
+        }
+        for code in candidates - reached
+        if hierarchy.children(code)
+    ]
+    return sorted(branches, key=lambda branch: (branch["level"], -branch["assignable_codes"], branch["code"]))
+
+
+def _primary_children(code: str, hierarchy: Hierarchy) -> list[str]:
+    return [child for child in hierarchy.children(code) if hierarchy[child].parents[0] == code]
+
+
+def _count_assignable(top: str, hierarchy: Hierarchy) -> int:
+    branch = [top]
+    for code in branch:
+        branch += _primary_children(code, hierarchy)
+    return sum(hierarchy[code].assignable for code in branch)

@@ -40,6 +40,7 @@ class CodeTree:
         self._titles = titles
         self._systems = {system.name: system for system in self._icd.systems}
         self.nodes: dict[str, Node] = {}  # parents come first
+        self.procedures: set[str] = set()
         self.names = {code: self._add(code) for code in sorted(codes)}
         self.added = [name for code, name in self.names.items() if not self._is_built_in(code)]
         for name in self.names.values():  # the hospital assigned it, even if it has been divided since
@@ -51,12 +52,15 @@ class CodeTree:
     def _add(self, code: Code) -> str:
         retired = () if self._is_built_in(code) else self._titles  # a retired code may have retired headings
         above = next((start for start in code.starts() if self._is_built_in(start) or start in retired), None)
-        parent, title = self._add(above) if above else "", self._titles.get(code)
+        parent = self._add(above) if above else ""
+        title = self._titles.get(code)
         if self._is_built_in(code):
             node = self._icd[self._icd.resolve(f"{code.system}:{code.text}")]
             for ancestor in self._icd.path(node.code):
                 self.nodes.setdefault(ancestor, self._icd[ancestor])
-            if title and not node.assignable and code.system != "icd10cm":  # such a heading has no published title
+                if code.procedure:
+                    self.procedures.add(ancestor)
+            if title and not node.assignable and code.procedure:  # such a heading has no published title
                 node = node._replace(title=title)
         else:
             others = (system for name, system in self._systems.items() if name != code.system)
@@ -68,4 +72,6 @@ class CodeTree:
                 assignable=False,
             )
         self.nodes[node.code] = node
+        if code.procedure:
+            self.procedures.add(node.code)
         return node.code

@@ -11,6 +11,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from hicu.corpus.cleaning import CLEANINGS, COLUMN
 from hicu.datasets.mimic.codes import Code, CodeTree
 from hicu.datasets.mimic.recipes import MIMIC3, MIMIC4, SPLITS, Recipe
 from hicu.datasets.mimic.splits import read_splits
@@ -45,12 +46,14 @@ def import_mimic(
         titles, codes = read_titles(tables), read_codes(tables)
         say(f"Reading {tables.notes}, which at full size takes some minutes")
         summaries = Summaries(tables, set().union(*listed.values()), scratch)
-        chosen = {recipe: _choose(recipe, own, codes, summaries.patients, say) for recipe, own in listed.items()}
+        chosen = {
+            recipe: _choose(recipe, split_of, codes, summaries.patients, say) for recipe, split_of in listed.items()
+        }
         written = []
         for recipe, stays in chosen.items():
             say(f"Writing {out / recipe.name}")
             tree = _tree(recipe, stays, titles, say)
-            _write(out / recipe.name, stays, tree, summaries, str if raw else recipe.clean)
+            _write(out / recipe.name, stays, tree, summaries, "" if raw else recipe.cleaning)
             here = [*map(len, stays.values()), len(tree.names)]
             names = [*(f"{split} notes" for split in SPLITS), "codes"]
             written.append(Written(out / recipe.name, list(zip(names, here, recipe.published, strict=True))))
@@ -68,13 +71,14 @@ def _choose(
     counts = Counter(code for stay in patients for code in codes.get(stay, ()) if code.version == recipe.version)
     kept = {code for code, n in counts.items() if n >= recipe.least and (not recipe.codes or code.text in recipe.codes)}
     stays: _Stays = {split: {} for split in SPLITS}
-    unlisted, uncoded = 0, []
+    unlisted = 0
+    uncoded = []
     for stay in sorted(patients, key=lambda stay: (patients[stay], stay)):
-        own = [code for code in codes.get(stay, ()) if code in kept]
+        of_stay = [code for code in codes.get(stay, ()) if code in kept]
         if stay not in listed:
-            unlisted += bool(own)
-        elif own:
-            stays[listed[stay]][stay] = own
+            unlisted += bool(of_stay)
+        elif of_stay:
+            stays[listed[stay]][stay] = of_stay
         else:
             uncoded.append(stay)
     if not any(stays.values()):
@@ -95,7 +99,7 @@ def _choose(
 
 def _tree(recipe: Recipe, stays: _Stays, titles: Mapping[Code, str], say: Callable[[str], None]) -> CodeTree:
     tree = CodeTree(
-        {code for own in stays.values() for codes in own.values() for code in codes}, recipe.version, titles
+        {code for split in stays.values() for codes in split.values() for code in codes}, recipe.version, titles
     )
     if tree.added:
         number = counted(len(tree.added), "code")
@@ -105,28 +109,29 @@ def _tree(recipe: Recipe, stays: _Stays, titles: Mapping[Code, str], say: Callab
 
 def _shared_patients(name: str, stays: _Stays, patients: Mapping[int, int]) -> set[int]:
     """Warn of patients who are in two splits, and give those in train and dev, for whom training would stop."""
-    own = {split: {patients[stay] for stay in stays[split]} for split in SPLITS}
+    in_split = {split: {patients[stay] for stay in stays[split]} for split in SPLITS}
     for first, second in combinations(SPLITS, 2):
-        if shared := own[first] & own[second]:
+        if shared := in_split[first] & in_split[second]:
             logger.warning(
                 "%s: the split files put %s in both %s and %s, which flatters %s. The splits are kept as listed.%s",
                 *(name, counted(len(shared), "patient"), first, second, second),
                 " Those dev notes are written with no patient, so that training takes them." if second == "dev" else "",
             )
-    return own["train"] & own["dev"]
+    return in_split["train"] & in_split["dev"]
 
 
-def _write(folder: Path, stays: _Stays, tree: CodeTree, summaries: Summaries, clean: Callable[[str], str]) -> None:
+def _write(folder: Path, stays: _Stays, tree: CodeTree, summaries: Summaries, cleaning: str) -> None:
     """No file is replaced until all four are written."""
     shared = _shared_patients(folder.name, stays, summaries.patients)
+    clean = CLEANINGS[cleaning].clean if cleaning else str
     with ExitStack() as drafts:
 
         def draft(name: str) -> IO[str]:
             return drafts.enter_context(replacing_file(folder / name)).open("w", encoding="utf-8", newline="")
 
-        for split, own in stays.items():
+        for split, coded_stays in stays.items():
             with draft(f"{split}.jsonl") as file:
-                for stay, codes in own.items():
+                for stay, codes in coded_stays.items():
                     patient = summaries.patients[stay]
                     record = {
                         "id": str(stay),
@@ -134,10 +139,13 @@ def _write(folder: Path, stays: _Stays, tree: CodeTree, summaries: Summaries, cl
                         "codes": [tree.names[code] for code in codes],
                         "patient": "" if split == "dev" and patient in shared else str(patient),
                     }
+                    if cleaning:
+                        record[COLUMN] = cleaning
                     file.write(json.dumps(record) + "\n")
         with draft("hierarchy.tsv") as file:
             table = csv.writer(file, delimiter="\t", lineterminator="\n")
-            table.writerow(("code", "parent", "title", "synonyms", "assignable"))
+            table.writerow(("code", "parent", "title", "synonyms", "assignable", "is_procedure"))
             for node in tree.nodes.values():
                 cells = (node.code, "|".join(node.parents), node.title, "|".join(node.synonyms))
-                table.writerow((*map(as_cell, cells), str(node.assignable).lower()))
+                flags = (node.assignable, node.code in tree.procedures)
+                table.writerow((*map(as_cell, cells), *(str(flag).lower() for flag in flags)))

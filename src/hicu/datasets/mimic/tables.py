@@ -82,8 +82,8 @@ def read_codes(tables: Tables) -> dict[int, list[Code]]:
         for row, code in _coded_rows(path, tables.release, procedure, "hadm_id"):
             if code is None:
                 empty += 1
-            elif code not in (own := codes[_id(row, "hadm_id")]):
-                own.append(code)
+            elif code not in (of_stay := codes[_id(row, "hadm_id")]):
+                of_stay.append(code)
         if row is None:
             raise HicuError(f"{path}: the table has no rows. Download it again.")
         if empty:

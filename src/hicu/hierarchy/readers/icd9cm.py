@@ -20,7 +20,9 @@ from hicu.io.tables import Row, read_rows
 HEADINGS = Path(__file__).with_name("icd9cm_headings.tsv")
 _RANGES = Path(__file__).with_name("icd9cm_ranges.tsv")
 _CONTINUATION = re.compile(r"(?:With|Without|Of|Due to|In)\b|(?:Other|Unspecified)$")
-_NAMING_WORD = re.compile(r"\b(?!other|with|(?:un)?specified|mention)[a-z]{4,}")
+_NAMING_WORD = re.compile(
+    r"\b(?!other|with|(?:un)?specified|mention)([a-z]{4,6})[a-z]*"
+)  # its start, so that a plural matches
 
 
 class _Kind(NamedTuple):
