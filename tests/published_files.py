@@ -6,9 +6,8 @@ TABULAR = """<?xml version="1.0" encoding="utf-8"?>
 <ICD10CM.tabular><version>2031</version>
 <chapter><name>19</name><desc>Injury (S00-T88)</desc>
 <section id="S00-S09"><desc>Injuries to the head (S00-S09)</desc>
-<diag><name>S06</name><desc>Intracranial injury</desc>
+<diag><name>S06</name><desc>Intracranial injury</desc><notes><note>7th characters D and S do not apply</note></notes>
 <sevenChrDef><extension char="A">initial encounter</extension><extension char="D">later</extension></sevenChrDef>
-<notes><note>7th characters D and S do not apply to codes with 6th character 7</note></notes>
 <diag><name>S06.1</name><desc>Edema</desc><inclusionTerm><note>Brain swelling</note></inclusionTerm></diag>
 <diag><name>S06.2X7</name><desc>Diffuse injury with death</desc></diag>
 </diag></section></chapter></ICD10CM.tabular>
