@@ -88,13 +88,13 @@ def cleaning_of(corpus: Corpus) -> str:
             raise HicuError(
                 f'{document.place}, column "{COLUMN}": {quoted(name, is_name=True)} is not {known}. Correct it.'
             )
-    if len(first_with) > 1:
-        kinds = ", ".join(sorted(name or "none" for name in first_with))
-        logger.warning(
-            "The texts were not all cleaned alike (%s), so the model will take new notes as they are.", kinds
-        )
-        return ""
-    return next(iter(first_with), "")
+    return next(iter(first_with)) if len(first_with) == 1 else ""
+
+
+def warn_of_mixed_cleaning(corpus: Corpus) -> None:
+    if len(kinds := {document.cleaning or "none" for document in corpus}) > 1:
+        message = "The texts were not all cleaned alike (%s), so the model will take new notes as they are."
+        logger.warning(message, ", ".join(sorted(kinds)))
 
 
 def cleaned(corpus: Corpus, cleaning: str) -> Corpus:
