@@ -39,6 +39,7 @@ class Document:
     date: str = field(default="", kw_only=True)
     spans: tuple[CodedSpan, ...] = field(default=(), kw_only=True)
     encounter: Encounter = field(default=UNKNOWN_ENCOUNTER, kw_only=True, repr=False)
+    cleaning: str = field(default="", kw_only=True, repr=False)  # what an importer did to the text
     origin: str = field(default="", kw_only=True, compare=False, repr=False)  # file and line
 
     def __post_init__(self) -> None:

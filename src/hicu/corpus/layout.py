@@ -121,6 +121,7 @@ class Layout:
             date=row.name(self.date),
             spans=_spans(row, text, codes),
             encounter=encounter,
+            cleaning=row.name("text_cleaning").casefold(),
             origin=row.place,
         )
         return Part(document, order)
