@@ -15,6 +15,7 @@ from hicu.hierarchy.system import CodeSystem, Node
 from hicu.io.storage import digest
 from hicu.scorers.base import ScoredBatch
 from hicu.scorers.carried import CarriedScorer
+from hicu.tasks.update.succession import Succession
 from hicu.utils.sparse import from_rows
 
 SAMPLES = Path(__file__).parents[1] / "samples/format-1"
@@ -346,3 +347,15 @@ def test_a_map_row_that_is_cut_short_is_refused_and_one_that_does_nothing_is_nam
         hicu.update(trained("nb"), release(), mapping=write_table(tmp_path / "map.csv", [("old", "new"), ("L1",)]))
     hicu.update(trained("nb"), release(), mapping={"L": "H", "S": "H"})
     assert "1 old code that the model has not learnt: L." in caplog.text
+
+
+def test_a_code_that_was_kept_with_its_padding_becomes_the_listed_one():
+    new = hicu.Hierarchy.from_parents({"I10": None})
+    old = hicu.Hierarchy([*new.systems, CodeSystem("unlisted", "", [Node("I10X")])])
+    assert Succession(old, new, {}).fate("I10X") == ("I10", "replaced", ["I10"])
+
+
+def test_what_came_with_a_release_is_saved_with_the_updated_model(trained, tmp_path):
+    release = CodeSystem("codes", "2", TREE.systems[0].nodes.values(), {"notes": {"H": "See also L"}})
+    hicu.update(trained("nb"), hicu.Hierarchy([release]))[0].save(tmp_path / "model")
+    assert hicu.Coder.load(tmp_path / "model").hierarchy.systems[0].annexes == release.annexes

@@ -73,7 +73,8 @@ def settle_labels(corpora: list[Corpus], hierarchy: Hierarchy, policy: UnknownCo
                 raise HicuError(f"{report}\nNo known code is their start. Correct them, or keep or drop them.")
         elif policy == "keep":
             kept = CodeSystem("unlisted", "", (Node(code, assignable=False) for code in unknown))
-            hierarchy, stand_ins = Hierarchy([*hierarchy.systems, kept]), {}
+            hierarchy = Hierarchy([*hierarchy.systems, kept])
+            stand_ins = {}
         logger.warning("%s\nGoing on with unknown_codes=%s.", report, policy)
     settled = [corpus.recoded(lambda code: stand_ins.get(code) or hierarchy.matches(code)) for corpus in corpora]
     _warn_of_unassignable({code for corpus in settled for code in corpus.code_counts()}, hierarchy)
@@ -116,7 +117,7 @@ def warn_of_lost_zeros(spellings: set[str], hierarchy: Hierarchy) -> None:
         doubtful = [
             f"{spelling} (or {original})"
             for spelling, original in originals
-            if (own := hierarchy.matches(spelling)) and set(hierarchy.matches(original)) - set(own)
+            if (as_written := hierarchy.matches(spelling)) and set(hierarchy.matches(original)) - set(as_written)
         ]
         if doubtful:
             message = "No code %s, and a spreadsheet may have removed some. These are read as written: %s."

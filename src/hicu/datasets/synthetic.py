@@ -44,5 +44,5 @@ def synthetic_notes(icd10cm: Hierarchy, number: int, seed: int) -> Corpus:
         sentences += [chance.choice(_DENIED).format(wording(denied)), *chance.sample(_FILLER, 2)]
         return Document(name, " ".join(chance.sample(sentences, len(sentences))), tuple(present), patient=name)
 
-    notes = (note(f"synthetic-{seed}-{at}") for at in range(2 * number))
+    notes = (note(f"synthetic-{seed}-{position}") for position in range(2 * number))
     return Corpus([document for document in notes if document.codes][:number])

@@ -17,7 +17,7 @@ def read_tac2017(source: Path) -> Imported:
     files = {PurePosixPath(name): text for name, text in read_download(source, (".xml",)).items()}
     training = [name for name in files if name.parent.name == "train_xml"]
     split_of = {name: "test" for name in files if name.parent.name == "gold_xml"}
-    split_of |= {name: "dev" if at % 10 == 1 else "train" for at, name in enumerate(training)}
+    split_of |= {name: "dev" if position % 10 == 1 else "train" for position, name in enumerate(training)}
     splits: dict[str, list[Document]] = {}
     titles: dict[str, str] = {}
     uncoded = 0

@@ -45,7 +45,8 @@ class LabelTree:
             for depth, code in path:
                 node = child(node, code, depth)
             ends[code] = node
-        originals, inner = len(parents), set(parents)
+        originals = len(parents)
+        inner = set(parents)
         leaves = {label: child(node, label, depths[node]) if node in inner else node for label, node in ends.items()}
         self.leaf = np.array([leaves[label] for label in labels], dtype=np.int64)
         self.parent = np.array(parents, dtype=np.int64)

@@ -32,7 +32,8 @@ class Surface:
     def meetings(self, code: str, hierarchy: Hierarchy) -> list[Entry]:
         """The entries on a code's path, from the top down."""
         steps = hierarchy.stand_ins(code) if code in hierarchy else []
-        return [e for _, step in steps for e in self._by_code.get(step, ()) if e.scope == "subtree" or step == code]
+        on_path = (entry for _, step in steps for entry in self._by_code.get(step, ()))
+        return [entry for entry in on_path if entry.scope == "subtree" or entry.code == code]
 
     def relabel(self, code: str, hierarchy: Hierarchy) -> str:
         """The entry that covers a code. A code that none covers maps to itself."""

@@ -22,7 +22,8 @@ def read_surface(path: Path, hierarchy: Hierarchy) -> Surface:
 
 
 def _entry(row: Row, hierarchy: Hierarchy) -> Entry:
-    code, scope = code_in(row, "code", hierarchy), row.text("scope").strip().lower() or "subtree"
+    code = code_in(row, "code", hierarchy)
+    scope = row.text("scope").strip().lower() or "subtree"
     if scope not in ("subtree", "self"):
         raise row.error("scope", f'{quoted(scope)} is not a scope. Write "subtree" or "self".')
     return Entry(code, "self" if scope == "self" else "subtree")

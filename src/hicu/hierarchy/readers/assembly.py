@@ -72,7 +72,8 @@ def relinked(source: Path, nodes: Mapping[str, Node], withdrawn: Mapping[str, Se
     current = {code: node for code, node in nodes.items() if code not in withdrawn}
     successors: dict[str, list[str]] = defaultdict(list)
     for code, node in current.items():
-        former, waiting = dict.fromkeys(node.aliases), [code, *node.aliases]
+        former = dict.fromkeys(node.aliases)
+        waiting = [code, *node.aliases]
         while waiting:
             new_found = [old for old in predecessors.get(waiting.pop(), ()) if old not in former]
             former |= dict.fromkeys(new_found)

@@ -30,7 +30,8 @@ def list_kind(first_lines: list[str]) -> str | None:
     found = [match for line in filled if (match := _parsed(line))]
     if 2 * len(found) <= len(filled):
         return None
-    codes, form = [match["code"] for match in found], "order" if found[0].re is _ORDER_LINE else "codes"
+    codes = [match["code"] for match in found]
+    form = "order" if found[0].re is _ORDER_LINE else "codes"
     if form == "codes" and all(re.fullmatch(r"V\d{2,4}|E\d{3,4}|\d{3,5}", code) for code in codes):
         # The digits of the two ICD-9 lists overlap, but their titles start in different columns.
         if all(match["code"].isdigit() and match.start("title") == 5 for match in found):

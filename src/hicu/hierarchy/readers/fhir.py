@@ -57,7 +57,8 @@ def _properties(path: Path, concept: dict[str, Any], standard: dict[str, str]) -
     """The values of each property, under its standard name in lower case and without hyphens."""
     properties = defaultdict(list)
     for entry in json_list(path, concept, "property"):
-        code, (_, coded) = json_text(path, entry, "code"), _coding(path, entry, "valueCoding")
+        code = json_text(path, entry, "code")
+        _, coded = _coding(path, entry, "valueCoding")
         value = coded or json_text(path, entry, "valueCode") or json_text(path, entry, "valueString")
         if value := "true" if entry.get("valueBoolean") is True else value:
             properties[(standard.get(code) or code).lower().replace("-", "")].append(value)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from hicu.errors import HicuError, quoted
@@ -15,15 +16,15 @@ _ENCODINGS = dict.fromkeys(("english", "dutch", "french", "german", "italian", "
 
 def read_meddra(folder: Path) -> CodeSystem:
     """`folder` holds the `.asc` files, or one folder that does (such as `MedAscii`)."""
-    homes = sorted({f.parent for f in (*folder.glob("*"), *folder.glob("*/*")) if f.name.lower() == "mdhier.asc"})
-    if len(homes) != 1:
+    folders = sorted({f.parent for f in (*folder.glob("*"), *folder.glob("*/*")) if f.name.lower() == "mdhier.asc"})
+    if len(folders) != 1:
         raise HicuError(
-            f"{folder}: a MedDRA distribution needs one mdhier.asc; this has {len(homes)}. "
+            f"{folder}: a MedDRA distribution needs one mdhier.asc; this has {len(folders)}. "
             "Give the MedAscii folder, or a table of codes and parents."
         )
-    files = {file.name.lower(): file for file in homes[0].iterdir()}
+    files = {file.name.lower(): file for file in folders[0].iterdir()}
     if "llt.asc" not in files:
-        raise HicuError(f"{homes[0]}: llt.asc is missing. Unpack the whole distribution.")
+        raise HicuError(f"{folders[0]}: llt.asc is missing. Unpack the whole distribution.")
     version, language = "", "english"
     if "meddra_release.asc" in files:
         version, language = next((row[:2] for _, row in _records(files["meddra_release.asc"], 2, "latin-1")), ("", ""))
@@ -43,15 +44,21 @@ def _upper_levels(file: Path, encoding: str) -> dict[str, Node]:
     parents: dict[str, dict[str, None]] = defaultdict(dict)
     paths: dict[str, tuple[str, ...]] = {}
     # Primary paths go first, so that they give each node its first parent.
-    for place, row in sorted(_records(file, 12, encoding), key=lambda record: record[1][11].upper() != "Y"):
-        if (row[11].upper() == "Y") == (row[0] in paths):
-            raise HicuError(f"{place}: the PT {row[0]} needs exactly one primary path. Use the file as distributed.")
-        paths.setdefault(row[0], (row[3], row[2], row[1]))
-        for at, kind in enumerate(("pt", "", "", "soc")):
-            nodes.setdefault(row[at], Node(row[at], row[at + 4], assignable=kind == "pt", kind=kind))
-            if kind != "soc":
-                parents[row[at]][row[at + 1]] = None
+    for place, row in sorted(_records(file, 12, encoding), key=lambda record: not _is_primary(record[1])):
+        codes = row[:4]  # the PT, HLT, HLGT and SOC
+        names = row[4:8]
+        if _is_primary(row) == (codes[0] in paths):
+            raise HicuError(f"{place}: the PT {codes[0]} needs exactly one primary path. Use the file as distributed.")
+        paths.setdefault(codes[0], tuple(reversed(codes[1:])))
+        for code, name, kind in zip(codes, names, ("pt", "", "", "soc"), strict=True):
+            nodes.setdefault(code, Node(code, name, assignable=kind == "pt", kind=kind))
+        for child, parent in pairwise(codes):
+            parents[child][parent] = None
     return {code: node._replace(parents=tuple(parents[code]), path=paths.get(code, ())) for code, node in nodes.items()}
+
+
+def _is_primary(path_row: list[str]) -> bool:
+    return path_row[11].upper() == "Y"
 
 
 def _records(file: Path, fields: int, encoding: str) -> Iterator[tuple[str, list[str]]]:

@@ -83,7 +83,7 @@ def read_mesh(path: Path, descriptors: Iterable[Descriptor]) -> CodeSystem:
     for _ in range(_MOST_CYCLES):
         if not (cycle := system.cycle(str(path))):
             break
-        _, child, parent = max((links[c][p], c, p) for c, p in pairwise(cycle))
+        _, child, parent = max((links[child][parent], child, parent) for child, parent in pairwise(cycle))
         number = links[child].pop(parent)
         system.nodes[child] = nodes[child]._replace(parents=tuple(links[child]))
         logger.warning(

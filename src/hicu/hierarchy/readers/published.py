@@ -45,15 +45,18 @@ def _shared_words(titles: list[str], agreement: float) -> str:
     """The shared words of one title's first clause, and those of its other clauses that are shared whole."""
     if len(titles) <= 1:
         return "".join(titles)
-    split, least = [title.split(", ") for title in titles], agreement * len(titles)
-    keys = list(map(_keys, titles))
-    words = Counter(chain.from_iterable(keys))
-    later = Counter(clause for clauses in split for clause in set(clauses[1:]))
-    kept = []
-    for (first, *rest), own in zip(split, keys, strict=True):
-        start = _tidied([word for word, key in zip(_WORD.findall(first), own, strict=False) if words[key] >= least])
-        kept.append(start and ", ".join([start, *(c for c in rest if later[c] >= least and _tidied(c.split()))]))
-    title = max(kept, key=lambda title: len(title.split()))
+    least = agreement * len(titles)
+    clauses_of_titles = [title.split(", ") for title in titles]
+    keys_of_titles = list(map(_keys, titles))
+    word_counts = Counter(chain.from_iterable(keys_of_titles))
+    clause_counts = Counter(clause for clauses in clauses_of_titles for clause in set(clauses[1:]))
+    candidates = []
+    for (first, *later), keys in zip(clauses_of_titles, keys_of_titles, strict=True):
+        words = zip(_WORD.findall(first), keys, strict=False)
+        start = _tidied([word for word, key in words if word_counts[key] >= least])
+        shared_clauses = (clause for clause in later if clause_counts[clause] >= least and _tidied(clause.split()))
+        candidates.append(start and ", ".join([start, *shared_clauses]))
+    title = max(candidates, key=lambda candidate: len(candidate.split()))
     return title[:1].upper() + title[1:]
 
 

@@ -31,14 +31,15 @@ def update(
     """
     fitted = model_of(coder)
     check_kind("hierarchy", hierarchy, Hierarchy, "hicu.load_hierarchy")
-    last = {code: name for code in fitted.trained.codes if (name := fitted.renamed.get(code, code))}
-    chosen = {} if mapping is None else read_map(mapping, fitted.hierarchy, set(last.values()), hierarchy)
+    # Each code that the model was trained on, with its name before this update.
+    old_names = {code: name for code in fitted.trained.codes if (name := fitted.renamed.get(code, code))}
+    chosen = {} if mapping is None else read_map(mapping, fitted.hierarchy, set(old_names.values()), hierarchy)
     succession = Succession(fitted.hierarchy, _with_unlisted(hierarchy, fitted.hierarchy, chosen), chosen)
-    fates = {name: succession.fate(name) for name in last.values()}
+    fates = {name: succession.fate(name) for name in old_names.values()}
     # A code that the release lacks keeps its name, so that a later map or release can bring it back.
     ended = {name for name in fates if name in succession.new or chosen.get(name) == []}
-    names = {code: fates[name].answer or ("" if name in ended else name) for code, name in last.items()}
-    renamed = {code: name for code, name in sorted({**fitted.renamed, **names}.items()) if name != code}
+    new_names = {code: fates[name].answer or ("" if name in ended else name) for code, name in old_names.items()}
+    renamed = {code: name for code, name in sorted({**fitted.renamed, **new_names}.items()) if name != code}
     new = fitted.on_release(succession.new, renamed)
     if not new.scorer.labels or (fitted.counts and not new.counts):
         raise HicuError(
@@ -46,20 +47,22 @@ def update(
             "old and new codes."
         )
     _warn_of_heavy_losses(fitted.hierarchy, {name: fate.answer for name, fate in fates.items()})
-    only = fitted.assignable_only if assignable_only is None else assignable_only
-    new_id = short_id(coder.id, hierarchy.name, hierarchy_digest(new.hierarchy), renamed, only)
+    if assignable_only is None:
+        assignable_only = fitted.assignable_only
+    new_id = short_id(coder.id, hierarchy.name, hierarchy_digest(new.hierarchy), renamed, assignable_only)
     report = {
         "model": new_id,
         "previous_model": coder.id,
         "release": releases(hierarchy),
         "previous_release": releases(fitted.hierarchy),
-        "assignable_only": only,
-        **_changes(fitted, succession, last),
+        "assignable_only": assignable_only,
+        **_changes(fitted, succession, old_names),
     }
-    added = sorted(succession.added().difference(names.values()))
+    added = sorted(succession.added().difference(new_names.values()))
     facts = fitted.card.facts | {"labels": len(new.scorer.labels), "labels digest": labels_digest(new.scorer.labels)}
     card = replace(fitted.card, id=new_id, facts=facts, updates=[*fitted.card.updates, report | {"added": len(added)}])
-    return Coder(replace(new, card=card, assignable_only=only)), copy.deepcopy(report) | {"added": added}
+    updated = Coder(replace(new, card=card, assignable_only=assignable_only))
+    return updated, copy.deepcopy(report) | {"added": added}
 
 
 def _with_unlisted(new: Hierarchy, old: Hierarchy, chosen: Mapping[str, list[str]]) -> Hierarchy:
@@ -71,21 +74,25 @@ def _with_unlisted(new: Hierarchy, old: Hierarchy, chosen: Mapping[str, list[str
 
 def _warn_of_heavy_losses(old: Hierarchy, answers: Mapping[str, str | None]) -> None:
     for system in old.systems:
-        own = [answer for code, answer in answers.items() if code in system.nodes]
-        if own.count(None) > len(own) / 2:
+        of_system = [answer for code, answer in answers.items() if code in system.nodes]
+        if of_system.count(None) > len(of_system) / 2:
             logger.warning(
                 "Most of the model's codes from %s are gone. Check that its new release is among those given.",
                 system.name,
             )
 
 
-def _changes(fitted: FittedModel, succession: Succession, last: Mapping[str, str]) -> dict[str, list[dict[str, Any]]]:
+def _changes(
+    fitted: FittedModel, succession: Succession, old_names: Mapping[str, str]
+) -> dict[str, list[dict[str, Any]]]:
     """The changes to the model's codes, and the moves of their ancestors, with the most used in training first."""
-    old, trained, codes = fitted.hierarchy, fitted.trained, set(last.values())
-    titles = {name: trained.hierarchy[code].title for code, name in last.items()}
+    old = fitted.hierarchy
+    trained = fitted.trained
+    codes = set(old_names.values())
+    titles = {name: trained.hierarchy[code].title for code, name in old_names.items()}
     examples: Counter[str] = Counter()
     for code, count in trained.counts.items():
-        examples[last.get(code, "")] += count
+        examples[old_names.get(code, "")] += count
     above = {step for code in codes if code in old for step in old.path(code)}
     changes: dict[str, list[dict[str, Any]]] = {kind: [] for kind in CHANGES}
     for code in sorted(codes | above, key=lambda code: (-examples[code], code)):

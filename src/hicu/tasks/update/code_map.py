@@ -37,13 +37,13 @@ def _pairs(source: CodeMap) -> Iterator[_Pair]:
         yield _Pair(row.place, row.code("old"), row.codes("new"))
 
 
-def read_map(source: CodeMap, old: Hierarchy, own: set[str], new: Hierarchy) -> dict[str, list[str]]:
-    """Each old code's successors, in the spellings of the two releases. `own` has the codes that the model knows."""
-    gone = Hierarchy.from_parents(dict.fromkeys(code for code in own if code not in old))
+def read_map(source: CodeMap, old: Hierarchy, learnt: set[str], new: Hierarchy) -> dict[str, list[str]]:
+    """Each old code's successors, in the spellings of the two releases. `learnt` has the model's codes."""
+    gone = Hierarchy.from_parents(dict.fromkeys(code for code in learnt if code not in old))
     chosen: dict[str, list[str]] = defaultdict(list)
     unknown = []
     for place, spelling, successors in _pairs(source):
-        found = [spelling] if spelling in own else old.matches(spelling) or gone.matches(spelling)
+        found = [spelling] if spelling in learnt else old.matches(spelling) or gone.matches(spelling)
         if not found:  # a published table also covers other years
             unknown.append(f"{place}: {old.why_unresolved(spelling)}")
             continue
@@ -60,7 +60,7 @@ def read_map(source: CodeMap, old: Hierarchy, own: set[str], new: Hierarchy) -> 
     if unknown:
         rest = [f"And {len(unknown) - 10:,} more."] if len(unknown) > 10 else []
         logger.warning("%s of the map not used:\n  %s", counted(len(unknown), "row"), "\n  ".join(unknown[:10] + rest))
-    if idle := [code for code in chosen if code not in own]:
+    if unlearnt := [code for code in chosen if code not in learnt]:
         message = "The map names %s that the model has not learnt: %s. For a heading, map each code beneath it."
-        logger.warning(message, counted(len(idle), "old code"), some(idle))
+        logger.warning(message, counted(len(unlearnt), "old code"), some(unlearnt))
     return dict(chosen)
