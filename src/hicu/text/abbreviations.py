@@ -12,7 +12,8 @@ def definitions(text: str) -> dict[str, str]:
     """The long form of each short form. The first definition holds."""
     found: dict[str, str] = {}
     for match in _BRACKETED.finditer(text):
-        inside, before = match[1].strip(), _BREAK.split(text[max(match.start() - 200, 0) : match.start()])[-1].strip()
+        inside = match[1].strip()
+        before = _BREAK.split(text[max(match.start() - 200, 0) : match.start()])[-1].strip()
         if _is_short(inside):
             short, long = inside, _long_form(inside, before)
         else:
@@ -39,18 +40,14 @@ def _long_form(short: str, before: str) -> str:
     return ""
 
 
-def occurrences(text: str, defined: dict[str, str]) -> list[re.Match[str]]:
-    """Where the short forms stand in a text, in the singular or the plural. Group 1 is the short form."""
-    forms = "|".join(map(re.escape, sorted(defined, key=len, reverse=True)))
-    return list(re.finditer(rf"(?<!\w)({forms})s?(?!\w)", text)) if defined else []
+def expanded(phrase: str, defined: dict[str, str]) -> str:
+    """A phrase with each short form written out. One that stands beside its own long form is left as it is."""
+    used = sorted((short for short in defined if short in phrase), key=len, reverse=True)
 
+    def long_form(match: re.Match[str]) -> str:
+        return match[0] if defined[match[1]] in phrase[: match.start()] else defined[match[1]]
 
-def expanded(text: str, defined: dict[str, str]) -> str:
-    """The text with each short form written out. One that stands beside its own long form is left as it is."""
-    for match in reversed(occurrences(text, defined)):
-        if defined[match[1]] not in text[: match.start()]:
-            text = text[: match.start()] + defined[match[1]] + text[match.end() :]
-    return text
+    return re.sub(rf"(?<!\w)({'|'.join(map(re.escape, used))})s?(?!\w)", long_form, phrase) if used else phrase
 
 
 def singular_acronym(word: str) -> str:

@@ -41,3 +41,43 @@ def skeleton(word: str) -> str:
     for pattern, plain in _CONVENTIONS if len(word) > 3 else ():
         word = pattern.sub(plain, word)
     return word or "h"
+
+
+_BRITISH = {
+    "haem(?!ophilus)": "hem",
+    "aemi": "emi",
+    "oedem": "edem",
+    "oesoph": "esoph",
+    "^oestr": "estr",
+    "paed": "ped",
+    "rrhoe": "rrhe",
+    "pnoe": "pne",
+    "aesthe": "esthe",
+    "^aetio": "etio",
+    "gynaec": "gynec",
+    "^faec": "fec",
+    "caec(?=[aou])": "cec",
+    "^foet": "fet",
+    "^coeli": "celi",
+    "coele": "cele",
+    "amoeb": "ameb",
+    "naev": "nev",
+    "leuco": "leuko",
+    "sulph": "sulf",
+    "tumour": "tumor",
+    "^labour": "labor",
+    "colour": "color",
+    "behaviour": "behavior",
+    "odour": "odor",
+    "goitre": "goiter",
+    "^fibre": "fiber",
+    "alised$": "alized",
+    "isation": "ization",
+}
+_ANY_BRITISH = re.compile("|".join(f"({pattern})" for pattern in _BRITISH))
+_AMERICAN = list(_BRITISH.values())
+
+
+def american(folded: str) -> str:
+    """The US spelling of a folded English word."""
+    return _ANY_BRITISH.sub(lambda match: _AMERICAN[(match.lastindex or 1) - 1], folded)

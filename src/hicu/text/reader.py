@@ -1,0 +1,152 @@
+"""Read a note once, for every code system: its words, statements and sections, and the context of each word."""
+
+import re
+from bisect import bisect_left
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from hicu.io.storage import read_json, write_json
+from hicu.text.contexts import Contexts
+from hicu.text.cues import Cues
+from hicu.text.headings import Headings
+from hicu.text.languages import language_of
+from hicu.text.layout import LONGEST_STATEMENT, Layout, Sentence, cut_long
+from hicu.text.lists import Lists, built_in_lists, read_lists
+from hicu.text.reading import Reading, Role, ShortForm, Statement
+from hicu.text.shorthand import Shorthand
+from hicu.text.words import Words, split_words
+
+_SAVED = "reading.json"
+_CLAUSE_END = re.compile(r"[()\[\]=|\t\u2014☐☒☑?]|[,:](?!\d)|(?<!\d)[,:]|-(?<=[ -]-)|-(?= )")
+
+
+class _Tables(NamedTuple):
+    headings: Headings
+    shorthand: Shorthand
+    cues: Cues
+
+
+class Reader:
+    def __init__(self, language: str, lists: str | Path | Lists | None = None) -> None:
+        """`lists` is a folder with a site's own abbreviations, cues or headings, or what such a folder held."""
+        self.language = language
+        self._additions = read_lists(Path(lists)) if isinstance(lists, str | Path) and lists else lists or {}
+        self._tables = _build(language, self._additions) if self._additions else _built_in(language)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, Lists]]:
+        """Worker processes build their own tables."""
+        return type(self), (self.language, self._additions)
+
+    def save(self, folder: Path) -> None:
+        if self._additions:
+            write_json(folder / _SAVED, self._additions)
+
+    @classmethod
+    def load(cls, folder: Path, language: str) -> Self:
+        return cls(language, read_json(folder / _SAVED) if (folder / _SAVED).exists() else None)
+
+    def senses(self, abbreviation: str) -> list[str]:
+        """Every meaning that is listed for an abbreviation."""
+        return self._tables.shorthand.senses(abbreviation)
+
+    def read(self, text: str) -> Reading:
+        language = language_of(self.language)
+        words = split_words(text)
+        sentences = Layout(words, language, self._tables.headings).sentences
+        words, sentences = _without_markers(words, sentences)
+        words, short_forms = self._tables.shorthand.write_out(words, sentences)
+
+        firsts = [bisect_left(words.starts, sentence.start) for sentence in sentences]
+        lasts = [*firsts[1:], len(words.forms)] if firsts else []
+        bodies = [
+            range(first if sentence.body == sentence.start else bisect_left(words.starts, sentence.body), end)
+            for sentence, first, end in zip(sentences, firsts, lasts, strict=True)
+        ]
+        lengths = [end - first for first, end in zip(firsts, lasts, strict=True)]
+        starts = np.array(words.starts, np.int64)
+        statement = np.arange(len(sentences)).repeat(lengths)
+        marks = [match.start() for match in _CLAUSE_END.finditer(words.text)]
+        marks += [sentence.body - 1 for sentence in sentences if sentence.body > sentence.start]
+        clause = statement + np.array(sorted(marks), np.int64).searchsorted(starts)
+
+        contexts = Contexts(words, sentences, bodies, clause.tolist(), cues=self._tables.cues, language=language)
+        context = np.zeros(len(starts), np.uint16)
+        for scopes in contexts.scopes.values():
+            for scope in scopes:
+                context[scope.first : scope.end] |= scope.context
+
+        role = self._roles(words, short_forms)
+        if contexts.cue_words:
+            role[contexts.cue_words] |= Role.CUE.value
+        for first, body in zip(firsts, bodies, strict=True):
+            if body.start > first:
+                role[first : body.start] |= Role.HEADING.value
+        return Reading(
+            text=text,
+            forms=words.forms,
+            folded=words.folded,
+            starts=starts,
+            ends=np.array(words.ends, np.int64),
+            statement=statement,
+            clause=clause,
+            section=np.array([sentence.section for sentence in sentences], np.uint8).repeat(lengths),
+            context=context,
+            role=role,
+            statements=[
+                Statement(first, end, sentence.section, sentence.item, sentence.is_title)
+                for sentence, first, end in zip(sentences, firsts, lasts, strict=True)
+            ],
+            short_forms=short_forms,
+            scopes=contexts.scopes,
+        )
+
+    def _roles(self, words: Words, short_forms: list[ShortForm]) -> np.ndarray:
+        is_filler = bytearray(map(language_of(self.language).fillers.__contains__, words.folded))
+        for match in _CAPITALS.finditer(words.text):  # "AS" or "OR" among words in lower case is an acronym
+            word = bisect_left(words.starts, match.start())
+            if word < len(is_filler) and is_filler[word] and words.forms[word] == match[0]:
+                is_filler[word] = "".join(words.forms[max(word - 1, 0) : word + 2]).isupper() and len(is_filler) > 1
+        for short in short_forms:
+            for word in range(short.first, short.end):
+                is_filler[word] |= _WRITTEN_OUT
+        return np.frombuffer(is_filler, np.uint8)
+
+
+_CAPITALS = re.compile(r"[A-Z]{2,}")
+_WRITTEN_OUT = Role.WRITTEN_OUT.value
+
+
+def _without_markers(words: Words, sentences: list[Sentence]) -> tuple[Words, list[Sentence]]:
+    """Only the words that are in a sentence, and only the sentences that have words, cut to a length."""
+    kept: list[Sentence] = []
+    stretches: list[list[int]] = [[0, 0]]
+    for sentence in sentences:
+        first = bisect_left(words.starts, sentence.start, stretches[-1][1])
+        end = bisect_left(words.starts, sentence.end, first)
+        if first == end:
+            continue
+        kept += cut_long(sentence, words.starts) if end - first > LONGEST_STATEMENT else [sentence]
+        if first == stretches[-1][1]:
+            stretches[-1][1] = end
+        else:
+            stretches.append([first, end])
+    if stretches != [[0, len(words.forms)]]:
+        words = words.only(stretches)
+    return words, kept
+
+
+def _build(language: str, additions: Lists) -> _Tables:
+    sources = (built_in_lists(language), additions)
+    return _Tables(
+        Headings(entry for lists in sources for entry in lists.get("headings", ())),
+        Shorthand([lists.get("abbreviations", ()) for lists in sources], is_english=language == "english"),
+        Cues(entry for lists in sources for entry in lists.get("cues", ())),
+    )
+
+
+@cache
+def _built_in(language: str) -> _Tables:
+    return _build(language, {})

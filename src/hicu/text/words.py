@@ -1,0 +1,100 @@
+"""Split a note into words, whatever its typography, keeping offsets into the raw text."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate, chain
+from typing import NamedTuple, TypeVar
+
+from hicu.text.languages import word_set
+from hicu.text.tokens import WORD, fold
+
+T = TypeVar("T")
+
+_INVISIBLE = "\u00ad"  # the soft hyphen stands for every character that takes no room
+_PLAIN = {
+    character: plain
+    for characters, plain in {
+        "\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000": " ",
+        "\u000b\u000c\u0085\u2028\u2029": "\n",
+        "\u2010\u2011\u2212": "-",
+        "\u2012\u2013\u2015": "\u2014",
+        "\u2018\u2019\u02bc": "'",
+        "\uff1a": ":",
+        "\uff0c": ",",
+        "\u2215\u2044\uff0f": "/",
+        "\u00b7\u2023\u2043\u2219\u25aa\u25ba\u25cf\u25e6\u27a2\uf0a7\uf0b7": "•",
+        "\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff": _INVISIBLE,
+    }.items()
+    for character in characters
+}
+_UNUSUAL = re.compile(f"[{''.join(_PLAIN)}]")
+_INVISIBLE_AT_AN_EDGE = re.compile(rf"(?<![\w{_INVISIBLE}]){_INVISIBLE}+|(?<!{_INVISIBLE}){_INVISIBLE}++(?!\w)")
+_LONE_RETURN = re.compile(r"\r(?!\n)")
+
+# A hyphen at the end of a line breaks one word, unless either half shows that it joins two.
+_WHOLE_BEFORE = word_set("left right non post well self long short low high end age drug anti new full follow")
+_WHOLE_AFTER = "sided|related|induced|associated|dependent|resistant|term|onset|old|free|like|based|degree|stage|cell"
+_BROKEN = (
+    "".join(rf"(?<!\b(?i:{word}))" for word in _WHOLE_BEFORE)
+    + rf"(?<=[^\W\d]{{2}})-\r?\n[ \t]*(?=[a-z]{{2}}|(?<=[A-Z]-\n)[A-Z]{{2}})(?!(?i:{_WHOLE_AFTER})\b)"
+)
+_ASCII_WORDS = re.compile(r"([A-Za-z0-9]+)")
+_WORDS = re.compile(f"({WORD.pattern})")
+_BROKEN_WORDS = re.compile(rf"((?:{WORD.pattern})(?:(?:{_INVISIBLE}+|(?=-\s){_BROKEN})(?:{WORD.pattern}))*)")
+_BREAK = re.compile(rf"[{_INVISIBLE}\s-]")
+
+cached_fold = lru_cache(maxsize=200_000)(fold)
+
+
+class Words(NamedTuple):
+    """The lists have an entry for each word. `text` is the note with plain punctuation, at its own length."""
+
+    text: str
+    forms: list[str]
+    folded: list[str]
+    starts: list[int]
+    ends: list[int]
+
+    def gap(self, word: int) -> str:
+        """What stands between a word and the one before it, or after the last word."""
+        start = self.ends[word - 1] if word else 0
+        return self.text[start : self.starts[word] if word < len(self.starts) else None]
+
+    def only(self, stretches: Sequence[Sequence[int]]) -> "Words":
+        """The words in these stretches, each given as its first word and its end."""
+
+        def kept(column: list[T]) -> list[T]:
+            return list(chain.from_iterable(column[first:end] for first, end in stretches))
+
+        return Words(self.text, kept(self.forms), kept(self.folded), kept(self.starts), kept(self.ends))
+
+
+def split_words(raw: str) -> Words:
+    text = _plain(raw)
+    is_broken = _INVISIBLE in text or "-\n" in text or "-\r\n" in text
+    pattern = _BROKEN_WORDS if is_broken else _ASCII_WORDS if text.isascii() else _WORDS
+    pieces = pattern.split(text)  # gaps and words by turns
+    offsets = list(accumulate(map(len, pieces)))
+    forms = pieces[1::2]
+    if pattern is not _ASCII_WORDS:
+        forms = [form if form.isascii() and form.isalnum() else _whole(form) for form in forms]
+    return Words(text, forms, list(map(cached_fold, forms)), offsets[:-1:2], offsets[1::2])
+
+
+def phrase_words(phrase: str) -> tuple[str, ...]:
+    """The folded words of an entry in a list."""
+    return tuple(WORD.findall(fold(phrase)))
+
+
+def _plain(text: str) -> str:
+    text = _UNUSUAL.sub(lambda match: _PLAIN[match[0]], text)
+    if _INVISIBLE in text:
+        text = _INVISIBLE_AT_AN_EDGE.sub(lambda match: " " * len(match[0]), text)
+    return _LONE_RETURN.sub("\n", text) if "\r" in text else text
+
+
+def _whole(form: str) -> str:
+    """Without breaks, and with ligatures, wide letters and the signs for Roman numerals as plain letters."""
+    return unicodedata.normalize("NFKC", _BREAK.sub("", form))
