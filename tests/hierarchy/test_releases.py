@@ -74,4 +74,4 @@ def test_the_one_warning_gives_a_command_for_every_system_and_no_date_of_a_note(
 def test_no_download_is_offered_across_the_change_to_icd10(caplog):
     ReleaseCheck(released(icd9cm="version 32"), today=date(2026, 1, 1)).check()
     ReleaseCheck(released(icd10cm="2026")).check("2012-01-01")
-    assert ["replaced ICD-9-CM" in message and "Download" not in message for message in caplog.messages] == [True] * 2
+    assert ["replaced ICD-9-CM" in message and "Unpack" not in message for message in caplog.messages] == [True] * 2

@@ -6,6 +6,7 @@ The dates follow from a system's name and release alone, so a saved model has th
 
 import logging
 import re
+import shlex
 from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
@@ -99,11 +100,14 @@ class ReleaseCheck:
         is_icd10_era = year >= _FIRST_ICD10_YEAR
         if any((system.name == "icd9cm") == is_icd10_era for system in outside):
             return f"{cause} ICD-10-CM and ICD-10-PCS replaced ICD-9-CM on 2015-10-01."
-        downloads = " and ".join(_DOWNLOADS[system.name] for system in outside)
-        sources = (f"{system.name}-{year}/" if system in outside else system.name for system in self._systems)
-        options = " ".join(f"--hierarchy {source}" for source in sources)
-        command = f"hicu update {self._model} {options}" if self._model else f"hicu train [CORPUS] {options}"
-        return f"{cause}\nDownload and unpack {downloads} for that date, and run: {command} --out NEW_MODEL"
+        folders = {system: f"{system.name}-{year}/" for system in outside}
+        downloads = " and ".join(f"{_DOWNLOADS[system.name]} into {folder}" for system, folder in folders.items())
+        options = " ".join(f"--hierarchy {folders.get(system, system.name)}" for system in self._systems)
+        if self._model:
+            command = f"hicu update {shlex.quote(self._model)} {options} --out NEW_MODEL"
+        else:
+            command = f"hicu train {options} --out NEW_MODEL (with your corpus, if you have one)"
+        return f"{cause}\nUnpack that date's release of {downloads}, and run:\n  {command}"
 
 
 def _fiscal_year(day: date) -> int:

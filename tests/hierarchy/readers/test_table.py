@@ -136,7 +136,7 @@ def test_the_column_of_parents_has_other_usual_names(tmp_path, column):
 @pytest.mark.parametrize("header", [("child", "parent"), ("Child Code", "Parent Code")])
 def test_a_list_of_links_has_its_top_nodes_only_as_parents(tmp_path, caplog, header):
     tree = table(
-        tmp_path, ("Angina", "Heart"), ("Unstable", "angina"), ("Block", "heart"), ("Flu", "Lung"), header=header
+        tmp_path, ("Angina", "Heart"), ("Unstable", "angina"), ("Block", "heart."), ("Flu", "Lung"), header=header
     )
     assert (tree.tops, tree.path("Unstable"), tree.path("Block")) == (
         ["Heart", "Lung"],
@@ -154,7 +154,7 @@ def test_beside_listed_top_nodes_a_parent_with_no_row_must_not_look_like_a_slip(
 
 @pytest.mark.parametrize("header", [("atc_code", "atc_name", "adm_r"), ("ATC code", "Name", "Adm.R")])
 def test_the_public_atc_list_has_its_levels_in_its_codes(tmp_path, header):
-    rows = [("N02BE01", "paracetamol", "O"), ("N02BE01", "paracetamol", "R"), ("N02", "ANALGESICS", "NA")]
+    rows = [("N02BE01", "paracetamol", "O"), ("N02BE01", "Paracetamol", "R"), ("N02", "ANALGESICS", "NA")]
     atc = table(tmp_path, *rows, header=header)
     assert atc.path("N02BE01") == ("N", "N02", "N02B", "N02BE")
     assert [atc[code].title for code in atc] == ["", "ANALGESICS", "", "", "paracetamol"]

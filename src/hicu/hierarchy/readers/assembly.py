@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from hicu.errors import HicuError, counted, quoted, some
 from hicu.hierarchy.limits import check_size
@@ -17,6 +18,11 @@ def file_name(path: Path) -> str:
     return path.name.split(".")[0]
 
 
+def loosely(words: str) -> str:
+    """Without what differs when the same words are typed twice."""
+    return normalize("NFKC", words).casefold().removesuffix(".")
+
+
 def add_node(nodes: dict[str, Node], node: Node, place: object) -> None:
     """A code may come again, with other parents or synonyms."""
     if not node.code:
@@ -24,7 +30,7 @@ def add_node(nodes: dict[str, Node], node: Node, place: object) -> None:
     if first := nodes.get(node.code):
         if first == node:
             return
-        if first.title and node.title and first.title != node.title:
+        if first.title and node.title and loosely(first.title) != loosely(node.title):
             name = quoted(node.code, is_name=True)
             raise HicuError(f"{place}: {name} is repeated with another title. Give each code one title.")
         node = first._replace(

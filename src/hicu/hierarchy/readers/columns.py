@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from hicu.errors import quoted
-from hicu.hierarchy.readers.assembly import add_node, distinct
+from hicu.hierarchy.readers.assembly import add_node, distinct, loosely
 from hicu.hierarchy.system import CodeSystem, Node
 from hicu.io.tables import Row, is_empty
 
@@ -59,21 +59,21 @@ class Listing:
         children, or a child whose code starts with it.
         """
         listed = CodeSystem("", "", self.nodes.values())
-        children: dict[str, list[str]] = defaultdict(list)
-        spellings: dict[str, str] = {}  # as each was first typed
+        links: dict[str, list[tuple[str, str]]] = defaultdict(list)  # to each such parent: its spelling, and the child
         has_listed_tops = False
         for code, node in self.nodes.items():
             parents = [parent for parent in node.parents if not is_empty(parent) or listed.matches(parent)]
             has_listed_tops |= not parents
             for parent in parents:
                 if not listed.matches(parent):
-                    children[spellings.setdefault(parent.upper(), parent)].append(code)
-        tops = [
-            parent
-            for parent, codes in children.items()
-            if not has_listed_tops or len(codes) > 1 or codes[0].upper().startswith(parent.upper())
-        ]
-        self.nodes |= {top: Node(top) for top in tops}
+                    links[loosely(parent)].append((parent, code))
+        tops = []
+        for name, pairs in links.items():
+            spellings, children = zip(*pairs, strict=True)
+            if not has_listed_tops or len(children) > 1 or loosely(children[0]).startswith(name):
+                top, *aliases = sorted(distinct(spellings), key=lambda spelling: spelling.endswith("."))
+                self.nodes[top] = Node(top, aliases=tuple(aliases))
+                tops.append(top)
         return tops
 
     def resolved(self) -> list[Node]:
