@@ -1,6 +1,6 @@
 import hypothesis
 import pytest
-from helpers import QUICK, TREE, notes
+from helpers import EVENT_TREE, QUICK, TREE, notes, verbatims
 
 import hicu
 from hicu.cli import main
@@ -40,3 +40,8 @@ def run(capsys):
         return (stopped.value.code, *capsys.readouterr())
 
     return command
+
+
+@pytest.fixture(scope="session")
+def verbatim_coder():
+    return hicu.train(verbatims(400), EVENT_TREE)

@@ -114,3 +114,33 @@ def random_trees(draw, most=10):
     hierarchy = Hierarchy.from_parents({code: f"n{up}" if up >= 0 else None for code, up in parents.items()})
     unused = draw(strategies.sets(strategies.sampled_from(list(parents)), max_size=size - 2))
     return hierarchy, sorted(parents.keys() - unused)
+
+
+EVENTS = {
+    "E1": "Nausea",
+    "E2": "Headache",
+    "E3": "Oedema peripheral",
+    "E4": "Gastric ulcer",
+    "E5": "Duodenal ulcer",
+    "E6": "Head and neck cancer",
+    "E7": "Injection site pain",
+    "E8": "Injection site swelling",
+    "E9": "Swelling",
+    "E10": "Rash",
+    "E11": "No therapeutic response",
+    "E12": "Abdominal pain",
+}
+EVENT_TREE = Hierarchy.from_parents({code: f"G{len(title) % 3}" for code, title in EVENTS.items()}, EVENTS)
+
+
+def verbatims(number, seed=0):
+    """Synthetic reports of one event each. Coders give "tummy trouble" either of two codes."""
+    chance = random.Random(seed)
+
+    def verbatim(name):
+        if chance.random() < 0.15:
+            return Document(name, "tummy trouble", [chance.choice(["E1", "E12"])])
+        code = chance.choice(list(EVENTS))
+        return Document(name, chance.choice(["", "", "mild ", "severe "]) + EVENTS[code].lower(), [code])
+
+    return Corpus(verbatim(f"v{seed}-{row}") for row in range(number))

@@ -9,11 +9,14 @@ if TYPE_CHECKING:
     from hicu.corpus.documents import Corpus, Document
     from hicu.corpus.readers import read_corpus
     from hicu.errors import HicuError
+    from hicu.guidelines import Problem
     from hicu.hierarchy.load import load_hierarchy
     from hicu.hierarchy.surface import Surface
     from hicu.hierarchy.tree import Hierarchy
     from hicu.integrations.estimator import Estimator
     from hicu.scorers.network.plugin_protocol import Encoder
+    from hicu.tasks.certify import certify
+    from hicu.tasks.check import check
     from hicu.tasks.collapse.search import find_surface
     from hicu.tasks.evaluate import evaluate
     from hicu.tasks.train import train
@@ -28,8 +31,11 @@ __all__ = [
     "HicuError",
     "Hierarchy",
     "Prediction",
+    "Problem",
     "Suggestion",
     "Surface",
+    "certify",
+    "check",
     "evaluate",
     "find_surface",
     "load_hierarchy",
@@ -48,8 +54,11 @@ _HOMES = {
     "HicuError": "errors",
     "Hierarchy": "hierarchy.tree",
     "Prediction": "coder.predictions",
+    "Problem": "guidelines",
     "Suggestion": "coder.predictions",
     "Surface": "hierarchy.surface",
+    "certify": "tasks.certify",
+    "check": "tasks.check",
     "evaluate": "tasks.evaluate",
     "find_surface": "tasks.collapse.search",
     "load_hierarchy": "hierarchy.load",
@@ -61,6 +70,8 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "spark":
+            return importlib.import_module("hicu.spark")
         if name not in _HOMES:
             raise AttributeError(f"module 'hicu' has no attribute {name!r}")
         return getattr(importlib.import_module(f"hicu.{_HOMES[name]}"), name)

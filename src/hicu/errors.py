@@ -9,9 +9,9 @@ from types import ModuleType
 EXTRAS = {
     "parquet": ["pyarrow>=16"],
     "excel": ["python-calamine>=0.3", "XlsxWriter>=3.1"],
-    "embeddings": ["sentence-transformers>=5.2"],
+    "embeddings": ["sentence-transformers>=5.2.2"],
     "serve": ["fastapi>=0.168", "prometheus-client>=0.20", "uvicorn>=0.30"],
-    "sas": ["pyreadstat>=1.3"],
+    "sas": ["pyreadstat>=1.3.8", "pandas>=2.2"],
     "spark": ["pyspark>=4.0", "pyarrow>=16", "pandas>=2.2"],
     "transformers": ["transformers>=5"],
     "report": ["matplotlib>=3.9"],
@@ -57,9 +57,14 @@ def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:
         return importlib.import_module(module)
-    except ImportError:
+    except Exception as error:  # a package that does not fit the others fails in ways of its own
         python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
         packages = " ".join(f'"{package}"' for package in EXTRAS[extra])
+        if not isinstance(error, ModuleNotFoundError) or not f"{module}.".startswith(f"{error.name}."):
+            raise HicuError(
+                f"{module} is installed, but does not import ({type(error).__name__}: {error}). "
+                f"Repair it with: {python} -m pip install --upgrade {packages}"
+            ) from None
         raise HicuError(
             f'This needs the "{extra}" extra. Install it with: {python} -m pip install {packages}'
         ) from None

@@ -27,12 +27,20 @@ def test_it_is_built_once_however_the_name_is_written(builds):
     assert builds == ["icd10cm"]
 
 
-@pytest.mark.parametrize("damaged", ["model.json", "decisions.json", "made-by.txt"])
-def test_a_damaged_or_outdated_copy_is_built_again_and_kept(builds, tmp_path, damaged):
+@pytest.mark.parametrize("damaged", ["model.json", "decisions.json"])
+def test_a_damaged_copy_is_built_again_and_kept(builds, tmp_path, damaged):
     codes("icd10cm")
     next(tmp_path.rglob(damaged)).write_text("{")
     assert codes("icd10cm") == codes("icd10cm") == ("L1",)
     assert len(builds) == 2
+
+
+def test_a_changed_package_replaces_its_copy(builds, tmp_path, monkeypatch):
+    codes("icd10cm")
+    monkeypatch.setattr(untrained, "_installation_stamp", lambda: "upgraded")
+    codes("icd10cm")
+    assert len(builds) == 2
+    assert len(list(tmp_path.rglob("model.json"))) == 1
 
 
 def test_a_cache_that_cannot_be_written_only_warns(builds, tmp_path, caplog):

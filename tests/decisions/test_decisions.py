@@ -48,7 +48,7 @@ def test_a_handful_of_right_answers_does_not_make_certainty():
 def test_the_answers_are_the_deepest_nodes_that_reach_the_confidence(drawn, seed, confidence):
     tree, random = LabelTree(*drawn), np.random.default_rng(seed)
     scores = random.random((3, len(tree.labels))).astype(np.float32)
-    lifted = Lifted(from_dense(scores), tree)
+    lifted = Lifted(from_dense(scores), from_dense(scores).data, tree)
     confidences = Confidences(lifted, Ancestors(random.normal(size=6).tolist(), Curve([], [1.0, 0.0])))
     beneath = tree.lineage.toarray().T > 0
     for text, pairs in enumerate(confidences.deepest(confidence)):

@@ -1,12 +1,30 @@
 """The `hicu` command. Commands parse, call and print; each imports what it calls, so that `--help` is quick."""
 
+import errno
 import logging
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 import typer
 
-from hicu.cli import codes, collapse, compare, demo, evaluate, imports, inspect, predict, serve, train, update
+from hicu.cli import (
+    certify,
+    check,
+    codes,
+    collapse,
+    compare,
+    demo,
+    evaluate,
+    imports,
+    inspect,
+    predict,
+    serve,
+    train,
+    update,
+)
 from hicu.errors import HicuError
 from hicu.utils.processes import launched_place
 
@@ -21,6 +39,8 @@ for command in (
     train.train,
     predict.predict,
     evaluate.evaluate,
+    certify.certify,
+    check.check,
     inspect.inspect,
     collapse.collapse,
     update.update,
@@ -50,6 +70,24 @@ def _own_options(
     pass
 
 
+@contextmanager
+def _flushed_output() -> Iterator[None]:
+    """Files name their own failures to write. What is left is standard output, or a temporary file."""
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE):
+            raise
+        with suppress(OSError):  # Python would try what is still buffered again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno == errno.EPIPE:  # the reader has had enough, as `head` does
+            sys.exit(1)
+        raise HicuError(f"The output cannot be written ({error.strerror}). Free some room, and try again.") from None
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Results go to standard output, and progress and warnings to standard error. Bad input exits with 2."""
     handler = logging.StreamHandler() if launched_place().leads else logging.NullHandler()
@@ -58,7 +96,8 @@ def main(arguments: list[str] | None = None) -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the characters of a title
     try:
-        app(arguments, prog_name="hicu")
+        with _flushed_output():
+            app(arguments, prog_name="hicu")
     except HicuError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

@@ -14,7 +14,9 @@ from hicu.metrics import headings
 
 @options.reads_corpus
 def evaluate(
-    source: Annotated[Path, Argument(metavar="MODEL|PREDICTIONS", help="A model folder, or a predictions file.")],
+    source: Annotated[
+        Path, Argument(metavar="MODEL|PREDICTIONS", help="A model folder, icd10cm, or a predictions file.")
+    ],
     corpus: Annotated[Path, Argument(help="Coded text that training never saw.")],
     as_json: options.AsJson = False,
     min_confidence: Annotated[
@@ -33,6 +35,7 @@ def evaluate(
     from hicu.coder.folder import MANIFEST
     from hicu.experiments.model_report import write_model_report
     from hicu.experiments.page import check_report
+    from hicu.hierarchy.releases import ReleaseCheck
     from hicu.io.tables import reading
     from hicu.tasks.evaluate import assess, scored_file
 
@@ -52,6 +55,9 @@ def evaluate(
     else:
         coder = hicu.Coder.load(source)
         fitted = model_of(coder)
+        release_check = ReleaseCheck(coder.hierarchy, model=str(source) if source.is_dir() else "")
+        for document in gold:
+            release_check.check(document.date)
         scored, results = assess(coder, gold, min_confidence)
     (print_json if as_json else _print_results)(results)
     if report:
@@ -70,3 +76,6 @@ def _print_results(results: dict[str, Any]) -> None:
     print(f"AUCs are from the scores of {results['auc_scores']}.\n")
     print_records("By a code's examples in training", headings.BANDS, headings.shown_bands(results))
     print_records("With --min-confidence", headings.CONFIDENCE, results.get("by_confidence", ()))
+    if "certificate" in results:
+        print_fields("The certificate", headings.CERTIFICATE, results["certificate"])
+        print(results["certificate"]["summary"])

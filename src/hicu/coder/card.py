@@ -39,15 +39,19 @@ class ModelCard:
     facts: dict[str, Any]
     updates: list[dict[str, Any]] = field(default_factory=list)  # the report of each, oldest first
 
-    def markdown(self, hierarchy: Hierarchy) -> str:
+    def markdown(self, hierarchy: Hierarchy, certificate: dict[str, Any] | None) -> str:
         facts = {"model": self.model, "code systems": releases(hierarchy), "seed": self.seed} | self.facts
         settings = {key: "auto" if value is None else value for key, value in self.settings.items()}
         return (
-            f"# hicu model {self.id}\n\n"
-            f"Each prediction carries the id `{self.id}`: a digest of all that decides its answers"
-            f"{_UPDATED if self.updates else '.'}\n\n"
-            f"{_table('Fact', facts)}\n## Keep in mind\n\n{_CAUTIONS}\n## Settings\n\n{_table('Key', settings)}"
-        ) + "".join(_update(number, report) for number, report in enumerate(self.updates, 1))
+            (
+                f"# hicu model {self.id}\n\n"
+                f"Each prediction carries the id `{self.id}`: a digest of all that decides its answers"
+                f"{_UPDATED if self.updates else '.'}\n\n"
+                f"{_table('Fact', facts)}\n## Keep in mind\n\n{_CAUTIONS}\n## Settings\n\n{_table('Key', settings)}"
+            )
+            + _certificate(certificate)
+            + "".join(_update(number, report) for number, report in enumerate(self.updates, 1))
+        )
 
 
 def decision_facts(labels: Sequence[str], rule: DecisionRule) -> dict[str, Any]:
@@ -61,6 +65,13 @@ def decision_facts(labels: Sequence[str], rule: DecisionRule) -> dict[str, Any]:
 
 def releases(hierarchy: Hierarchy) -> str:
     return ", ".join(f"{system.name} {system.release}".strip() for system in hierarchy.systems)
+
+
+def _certificate(report: dict[str, Any] | None) -> str:
+    if report is None:
+        return ""
+    facts = {key.replace("_", " "): value for key, value in report.items() if key != "summary" and value is not None}
+    return f"\n## Certificate\n\n{report['summary']}\n\n{_table('Fact', facts)}"
 
 
 def _update(number: int, report: dict[str, Any]) -> str:

@@ -11,6 +11,7 @@ from hicu.coder.model import FittedModel
 from hicu.coder.predictions import Prediction
 from hicu.coder.saving import load_model, save_model
 from hicu.coder.suggest import predict
+from hicu.coder.synonyms import SynonymList, SynonymSource
 from hicu.coder.untrained import built_in_model, built_in_name
 from hicu.corpus.documents import Corpus
 from hicu.corpus.encounter import ignored_values, parse_encounter
@@ -57,6 +58,9 @@ class Coder:
         setting: Word = None,
         sex: Word = None,
         age: Years = None,
+        split: bool = False,
+        synonyms: SynonymSource | None = None,
+        ancestors: bool = False,
     ) -> list[Prediction]:
         """A prediction for each text, in order, with its position as its id. `stream` explains the options."""
         predictions = self.stream(
@@ -67,6 +71,9 @@ class Coder:
             setting=setting,
             sex=sex,
             age=age,
+            split=split,
+            synonyms=synonyms,
+            ancestors=ancestors,
         )
         return list(predictions)
 
@@ -80,20 +87,29 @@ class Coder:
         setting: Word = None,
         sex: Word = None,
         age: Years = None,
+        split: bool = False,
+        synonyms: SynonymSource | None = None,
+        ancestors: bool = False,
     ) -> Iterator[Prediction]:
         """Predictions one by one, holding only a batch of texts at a time.
 
         `top` is the length of each ranking. With `min_confidence`, the answer is the deepest codes that reach it; with
         several levels, the highest gives the answer and `tiers` says what each lower one adds. `assignable_only` takes
         the codes that are not assignable out of the answer, and leaves them in the ranking. None is the model's own
-        default. `setting`, `sex` and `age` are each one value for all texts, or a list with one for each.
+        default. `setting`, `sex` and `age` are each one value for all texts, or a list with one for each. `split`
+        codes each event of a verbatim that has several. `synonyms`, a file or a dict of phrases and their codes, goes
+        before the model. `ancestors` fills each suggestion's `path_scores`.
         """
         if isinstance(texts, str):
             raise HicuError("Give a list of texts, such as [text], not a single string.")
         if isinstance(texts, Mapping | Corpus | os.PathLike) or hasattr(texts, "columns"):
             raise HicuError(f'Give the texts, such as frame["text"] or corpus.texts, not a {type(texts).__name__}.')
         notes = _notes(texts, {"setting": setting, "sex": sex, "age": age})
-        return (prediction for _, prediction in predict(self._fitted, notes, top, min_confidence, assignable_only))
+        listed = None if synonyms is None else SynonymList.from_source(synonyms, self.hierarchy)
+        pairs = predict(
+            self._fitted, notes, top, min_confidence, assignable_only, split=split, synonyms=listed, ancestors=ancestors
+        )
+        return (prediction for _, prediction in pairs)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model folder. A model that is there already stays until the new one is whole."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hicu.errors import HicuError
-from hicu.io.storage import digest, read_json, replacing_folder, set_aside, write_json, writing
+from hicu.io.storage import digest, read_json, replacing_folder, restore_folder, set_aside, write_json, writing
 from hicu.io.tables import reading
 
 FORMAT = 2
@@ -52,6 +52,7 @@ def check_target(folder: Path) -> None:
 @contextmanager
 def writing_model(folder: Path, manifest: dict[str, Any]) -> Iterator[Path]:
     """A folder to fill, which then replaces `folder`. The user's own files are carried over, an edited card too."""
+    restore_folder(folder)
     check_target(folder)
     old, ours = _manifest(folder) or {}, own_files(folder)
     with replacing_folder(folder) as draft:

@@ -8,9 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from hicu.coder.card import ModelCard
+from hicu.coder.certificate import Certificate
 from hicu.coder.decide import Decider
 from hicu.coder.training_record import TrainingRecord
 from hicu.decisions.rule import DecisionRule
+from hicu.guidelines import guidelines_for
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
 from hicu.scorers.base import ScoredBatch, Scorer, batches
@@ -33,7 +35,9 @@ class FittedModel:
     picker: LeafPicker | None = None
     assignable_only: bool = False
     follows_guidelines: bool = False
+    cleaning: str = ""  # what an importer did to the training texts, and so is done to every note
     training_record: TrainingRecord | None = None  # a folder of format 1 has none
+    certificate: Certificate | None = None
     before_updates: "FittedModel | None" = None
     renamed: Mapping[str, str] = field(default_factory=dict)  # the latest name of a trained code, where it differs
 
@@ -44,6 +48,15 @@ class FittedModel:
     @property
     def calibrated(self) -> bool:
         return self.rule.labels is not None
+
+    @property
+    def language(self) -> str:
+        return self.card.settings["language"]
+
+    @cached_property
+    def codes_verbatims(self) -> bool:
+        """Whether its texts are reports of one event each: it gives one code, or its codes are MedDRA's."""
+        return self.rule.single_label or any(system.name == "meddra" for system in self.hierarchy.systems)
 
     @property
     def codes(self) -> set[str]:
@@ -66,16 +79,20 @@ class FittedModel:
             picker=CarriedPicker(trained.picker, scorer, names) if trained.picker else None,
             before_updates=trained,
             renamed=renamed,
+            certificate=None,
         )
 
     @cached_property
     def decider(self) -> Decider:
+        omit = self.card.settings.get("omit", ())
         return Decider(
             rule=self.rule,
             labels=self.scorer.labels,
             hierarchy=self.hierarchy,
             picker=self.picker,
-            assignable_only=self.assignable_only,
+            language=self.language,
+            guidelines=guidelines_for(self.hierarchy, omit) if omit or self.follows_guidelines else None,
+            follows_guidelines=self.follows_guidelines,
         )
 
     @cached_property

@@ -22,10 +22,11 @@ class Suggestion:
     groups: dict[str, dict[str, str]] = field(default_factory=dict)  # in MedDRA, the PT and the primary SOC
     reasons: tuple[str, ...] = ()  # what stands behind it, or why it was left out of the answer
     system: str = ""  # the name of its code system
+    path_scores: tuple[float, ...] | None = None  # of each ancestor in `path`, if they were asked for
 
     def to_dict(self) -> dict[str, Any]:
         optional = {"collapsed": self.collapsed, "picked_by": self.picked_by} | self.groups
-        return {
+        line = {
             "code": self.code,
             "title": self.title,
             "path": list(self.path),
@@ -35,7 +36,10 @@ class Suggestion:
             "evidence": [span._asdict() for span in self.evidence],
             "reasons": list(self.reasons),
             "system": self.system,
-        } | {name: value for name, value in optional.items() if value}
+        }
+        if self.path_scores is not None:
+            line["path_scores"] = list(self.path_scores)
+        return line | {name: value for name, value in optional.items() if value}
 
 
 class Tier(NamedTuple):

@@ -1,11 +1,14 @@
 """A fitted model to the files of its folder, and back."""
 
-from dataclasses import asdict, fields
+import logging
+from dataclasses import asdict, fields, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from hicu.coder import training_record
+from hicu.coder import certificate, training_record
 from hicu.coder.card import ModelCard
+from hicu.coder.certificate import Certificate
 from hicu.coder.folder import CARD, reading_model, writing_model
 from hicu.coder.model import FittedModel
 from hicu.coder.training_record import TrainingRecord
@@ -17,6 +20,8 @@ from hicu.io.storage import read_json, write_json
 from hicu.scorers import scorer_class
 from hicu.scorers.local import LeafPicker
 
+logger = logging.getLogger(__name__)
+
 
 def save_model(fitted: FittedModel, folder: Path) -> None:
     with writing_model(folder, asdict(fitted.card)) as draft:
@@ -24,7 +29,8 @@ def save_model(fitted: FittedModel, folder: Path) -> None:
         if fitted.before_updates:
             update = {"renamed": fitted.renamed, "trained_on": _stored(fitted.trained.hierarchy)}
             write_json(draft / "update.json", update)
-        (draft / CARD).write_text(fitted.card.markdown(fitted.hierarchy), "utf-8")
+        report = fitted.certificate.report if fitted.certificate else None
+        (draft / CARD).write_text(fitted.card.markdown(fitted.hierarchy, report), "utf-8")
         write_fitted_parts(fitted, draft)
 
 
@@ -35,6 +41,7 @@ def write_fitted_parts(fitted: FittedModel, folder: Path) -> None:
         "rule": asdict(fitted.rule),
         "surface": trained.surface and trained.surface.entries,
         "counts": trained.counts,
+        "cleaning": fitted.cleaning,
         "assignable_only": fitted.assignable_only,
         "guidelines": fitted.follows_guidelines,
     }
@@ -45,6 +52,8 @@ def write_fitted_parts(fitted: FittedModel, folder: Path) -> None:
             part.save(folder / name)
     if fitted.training_record:
         fitted.training_record.save(folder)
+    if fitted.certificate:
+        fitted.certificate.save(folder / certificate.FOLDER)
 
 
 def load_model(folder: Path) -> FittedModel:
@@ -61,13 +70,29 @@ def load_model(folder: Path) -> FittedModel:
             scorer=scorer_class(card.model).load(path / "scorer", hierarchy, manifest["hicu_format"]),
             rule=DecisionRule.from_json(decisions["rule"]),
             counts=decisions["counts"],
+            cleaning=decisions.get("cleaning", ""),
             surface=Surface(decisions["surface"]) if decisions["surface"] else None,
             picker=LeafPicker.load(path / "beneath") if (path / "beneath").is_dir() else None,
             assignable_only=decisions.get("assignable_only", False),
             follows_guidelines=decisions.get("guidelines", False),
             training_record=TrainingRecord.load(path) if training_record.FILE in files else None,
         )
-        return fitted.on_release(release, update["renamed"]) if update else fitted
+        if update:
+            fitted = fitted.on_release(release, update["renamed"])
+        if f"{certificate.FOLDER}/certificate.json" in files:
+            fitted = replace(fitted, certificate=_standing(Certificate.load(path / certificate.FOLDER), folder))
+        return fitted
+
+
+def _standing(stored: Certificate, folder: Path) -> Certificate:
+    if stored.issued_by == version("hicu"):
+        return stored
+    logger.warning(
+        "%s was certified with hicu %s, whose answers may differ. Nothing passes unreviewed now: certify it again.",
+        folder,
+        stored.issued_by,
+    )
+    return replace(stored, threshold=None, coverage=0.0)
 
 
 def _stored(hierarchy: Hierarchy) -> list[dict[str, Any]]:

@@ -1,18 +1,30 @@
-"""From notes to predictions: the answer, the ranking and the evidence."""
+"""From notes to predictions: score a batch, decide, judge and describe each answer."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from hicu.coder import flags
+from hicu.coder.decide import Options
+from hicu.coder.describe import best_first, suggestions, with_path_scores
+from hicu.coder.events import Event
 from hicu.coder.model import FittedModel
 from hicu.coder.predictions import Prediction, Suggestion, Tier
+from hicu.coder.synonyms import SynonymList
+from hicu.coder.triage import triage
+from hicu.corpus.cleaning import CleanedText
 from hicu.corpus.notes import Note
-from hicu.decisions.answers import Answer, ScoredCode
 from hicu.errors import HicuError
-from hicu.hierarchy.standards import system_name
-from hicu.scorers.base import ScoredBatch, batches
-from hicu.text.tokens import Span, has_words
+from hicu.scorers.base import batches
+from hicu.text.tokens import has_words
 
-_SCORE_DIGITS = 7  # all that a 32-bit score holds
+
+@dataclass(frozen=True, kw_only=True)
+class _Request:
+    options: Options
+    top: int
+    split: bool
+    ancestors: bool
+    is_as_audited: bool  # the options leave the answers that a certificate speaks of
 
 
 def confidence_levels(fitted: FittedModel, asked: float | Sequence[float] | None) -> list[float]:
@@ -22,12 +34,20 @@ def confidence_levels(fitted: FittedModel, asked: float | Sequence[float] | None
     levels = list(asked) if isinstance(asked, Iterable) else [asked]
     if wrong := [level for level in levels if not 0 < level <= 1]:
         raise HicuError(f"A confidence is a probability above 0 and at most 1, such as 0.9, not {wrong[0]}.")
-    if levels and fitted.rule.ancestors is None:
+    if levels and not fitted.calibrated:
         raise HicuError(
             "This model was made without a corpus, so its scores are not calibrated and cannot promise a confidence. "
-            "Train it with some coded notes, or leave the confidence out."
+            "Train or certify it with some coded notes, or leave the confidence out."
         )
     return sorted(set(map(float, levels)), reverse=True)
+
+
+def voids_certificate(
+    fitted: FittedModel, min_confidence: float | Sequence[float] | None, assignable_only: bool | None
+) -> bool:
+    """Whether these options give other answers than those that were audited."""
+    changes_answers = confidence_levels(fitted, min_confidence) or assignable_only not in (None, fitted.assignable_only)
+    return fitted.certificate is not None and bool(changes_answers)
 
 
 def predict(
@@ -36,52 +56,86 @@ def predict(
     top: int,
     min_confidence: float | Sequence[float] | None,
     assignable_only: bool | None = None,
+    *,
+    split: bool = False,
+    synonyms: SynonymList | None = None,
+    ancestors: bool = False,
 ) -> Iterator[tuple[Note, Prediction]]:
     """Each note with its prediction. The options are checked at once, and the notes are read as needed."""
     if top < 0:
         raise HicuError(f"top is the number of suggestions, so it cannot be {top}.")
-    levels = confidence_levels(fitted, min_confidence)
-    return (
-        pair
-        for batch in batches(notes, lambda note: len(note.text))
-        for pair in zip(batch, _predict_or_fail(fitted, batch, top, levels, assignable_only), strict=True)
+    options = Options(
+        confidences=confidence_levels(fitted, min_confidence),
+        assignable_only=fitted.assignable_only if assignable_only is None else assignable_only,
+        synonyms=synonyms,
     )
+    is_as_audited = not voids_certificate(fitted, min_confidence, assignable_only)
+    request = _Request(options=options, top=top, split=split, ancestors=ancestors, is_as_audited=is_as_audited)
+    return _predict_in_batches(fitted, notes, request)
 
 
-def _predict_or_fail(
-    fitted: FittedModel, notes: list[Note], top: int, levels: list[float], assignable_only: bool | None
-) -> list[Prediction]:
+def _predict_in_batches(
+    fitted: FittedModel, notes: Iterable[Note], request: _Request
+) -> Iterator[tuple[Note, Prediction]]:
+    for batch in batches(notes, lambda note: len(note.text)):
+        distinct = {(note.text, note.encounter): note for note in batch if not note.error and has_words(note.text)}
+        coded = dict(zip(distinct, _predict_or_fail(fitted, list(distinct.values()), request), strict=True))
+        for note in batch:
+            prediction = None if note.error else coded.get((note.text, note.encounter))
+            yield note, replace(prediction, id=note.id) if prediction else _uncoded(fitted, note)
+
+
+def _predict_or_fail(fitted: FittedModel, notes: list[Note], request: _Request) -> list[Prediction]:
     """One note's failure is an error line, and costs the others nothing. An error's own words might quote the note."""
     try:
-        return _predict_batch(fitted, notes, top, levels, assignable_only)
+        predict_batch = _predict_cleaned if fitted.cleaning else _predict_readable
+        return predict_batch(fitted, notes, request) if notes else []
     except HicuError:
         raise
     except Exception as error:
         cause = type(error).__name__
     if len(notes) == 1:
         return [_uncoded(fitted, replace(notes[0], error=f"Coding this note failed with {cause}. Try it in parts."))]
-    return [
-        prediction for note in notes for prediction in _predict_or_fail(fitted, [note], top, levels, assignable_only)
-    ]
+    return [prediction for note in notes for prediction in _predict_or_fail(fitted, [note], request)]
 
 
-def _predict_batch(
-    fitted: FittedModel, notes: list[Note], top: int, levels: list[float], assignable_only: bool | None
-) -> list[Prediction]:
-    predictions = [_uncoded(fitted, note) for note in notes]
-    positions = [position for position, note in enumerate(notes) if has_words(note.text)]
-    if not positions:
-        return predictions
-    readable = [notes[position] for position in positions]
-    batch = fitted.scorer.read([note.text for note in readable])
-    for row, answers in enumerate(fitted.decider.decide(readable, batch, levels, assignable_only)):
-        predictions[positions[row]] = replace(
-            predictions[positions[row]],
+def _predict_cleaned(fitted: FittedModel, notes: list[Note], request: _Request) -> list[Prediction]:
+    """The model reads each note as its training texts were cleaned. The evidence points into the raw note."""
+    texts = [CleanedText(note.text, fitted.cleaning) for note in notes]
+    cleaned = [replace(note, text=text.text) for note, text in zip(notes, texts, strict=True)]
+    predictions = []
+    for text, prediction in zip(texts, _predict_readable(fitted, cleaned, request), strict=True):
+        described = (replace(found, evidence=text.raw_spans(found.evidence)) for found in prediction.suggestions)
+        predictions.append(replace(prediction, suggestions=tuple(described)))
+    return predictions
+
+
+def _predict_readable(fitted: FittedModel, notes: list[Note], request: _Request) -> list[Prediction]:
+    levels = request.options.confidences
+    certificate = fitted.certificate
+    batch = fitted.scorer.read([note.text for note in notes])
+    decided = fitted.decider.decide(notes, batch, request.options)
+    judged = triage(fitted, notes, batch, [answers[0] for answers in decided], split=request.split)
+    lifted = fitted.rule.node_probabilities(batch.scores, fitted.decider.tree) if request.ancestors else None
+    predictions = []
+    for row, answers in enumerate(decided):
+        described = suggestions(fitted, batch, row, answers, request.top)
+        prediction = replace(
+            _uncoded(fitted, notes[row]),
             status="coded" if answers[0].codes else "abstained",
             codes=answers[0].names,
-            suggestions=_suggestions(fitted, batch, row, answers, top),
-            tiers=_tiers(levels, answers) if len(levels) > 1 else (),
+            suggestions=with_path_scores(described, lifted[row]) if lifted else described,
+            tiers=_tiers(levels, [answer.names for answer in answers]),
+            flags=judged[row].flags,
+            auto=request.is_as_audited and certificate.passes(judged[row].confidence) if certificate else None,
         )
+        predictions.append(prediction)
+    if request.split:
+        events = {row: found.parts for row, (_, found, _) in enumerate(judged) if found and not found.may_be_one}
+        parts = (replace(notes[row], text=event.phrase) for row in events for event in events[row])
+        coded = (prediction for _, prediction in _predict_in_batches(fitted, parts, replace(request, split=False)))
+        for row in events:
+            predictions[row] = _joined(predictions[row], [(event, next(coded)) for event in events[row]], levels)
     return predictions
 
 
@@ -92,63 +146,42 @@ def _uncoded(fitted: FittedModel, note: Note) -> Prediction:
         model=fitted.card.id,
         error=note.error,
         code_systems=fitted.code_systems,
+        auto=False if fitted.certificate else None,
     )
 
 
-def _tiers(levels: list[float], answers: list[Answer]) -> tuple[Tier, ...]:
-    """Each code stands at the highest level that it reaches."""
+def _tiers(levels: Sequence[float], answers: Sequence[Iterable[str]]) -> tuple[Tier, ...]:
+    """With several levels, each code stands at the highest that it reaches."""
+    if len(levels) < 2:
+        return ()
     tiers = []
     listed: set[str] = set()
-    for level, answer in zip(levels, answers, strict=True):
-        tiers.append(Tier(level, tuple(code for code in answer.names if code not in listed)))
-        listed.update(answer.names)
+    for level, codes in zip(levels, answers, strict=True):
+        tiers.append(Tier(level, tuple(code for code in dict.fromkeys(codes) if code not in listed)))
+        listed.update(tiers[-1].codes)
     return tuple(tiers)
 
 
-def _suggestions(
-    fitted: FittedModel, batch: ScoredBatch, row: int, answers: list[Answer], top: int
-) -> tuple[Suggestion, ...]:
-    """Best first. A code is listed once, and an answer's form of it goes before the ranking's."""
-    decided = [scored for answer in answers for scored in (*answer.codes, *answer.left_out)]
-    replaced_nodes = {scored.picked_beneath for scored in decided}
-    ranking = [scored for scored in fitted.decider.ranking(batch, row, top) if scored.code not in replaced_nodes]
-    shown: dict[str, ScoredCode] = {}
-    for scored in (*decided, *ranking):
-        shown.setdefault(scored.code, scored)
-    labels = list(dict.fromkeys(scored.label for scored in shown.values() if scored.label is not None))
-    evidence: dict[int | None, list[Span]] = dict(zip(labels, batch.evidence(row, labels), strict=True))
-    reasons: dict[int | None, list[str]] = dict(zip(labels, batch.reasons(row, labels), strict=True))
-    suggestions = []
-    for scored in shown.values():
-        explained = replace(
-            scored,
-            evidence=scored.evidence or tuple(evidence.get(scored.label, ())),
-            reasons=(*reasons.get(scored.label, ()), *scored.reasons),
-        )
-        suggestions.append(_suggestion(fitted, explained, (row, scored.label) in batch.remembered))
-    return tuple(sorted(suggestions, key=lambda suggestion: -suggestion.score))
-
-
-def _suggestion(fitted: FittedModel, scored: ScoredCode, is_remembered: bool) -> Suggestion:
-    hierarchy = fitted.hierarchy
-    node = hierarchy[scored.code]
-    path = hierarchy.path(scored.code)
-    lineage = [hierarchy[code] for code in (*path, scored.code)]
-    is_label = not scored.backed_off and not scored.picked_beneath
-    picked_by = "memory" if is_remembered and is_label else ""
-    if scored.picked_beneath and fitted.picker:
-        picked_by = fitted.picker.method
-    return Suggestion(
-        code=scored.code,
-        title=node.title,
-        path=path,
-        score=float(f"{scored.score:.{_SCORE_DIGITS}g}"),
-        assignable=node.assignable,
-        backed_off=scored.backed_off,
-        evidence=scored.evidence,
-        collapsed=is_label and scored.code in fitted.collapsed,
-        picked_by=picked_by,
-        groups={step.kind: {"code": step.code, "title": step.title} for step in lineage if step.kind},
-        reasons=scored.reasons,
-        system=system_name(hierarchy, scored.code),
+def _joined(whole: Prediction, parts: Sequence[tuple[Event, Prediction]], levels: Sequence[float]) -> Prediction:
+    """A verbatim's prediction from those of its events. A denied event is suggested, and is no part of the answer."""
+    if failed := [part for _, part in parts if part.error]:
+        return replace(failed[0], id=whole.id)
+    asserted = [part for event, part in parts if not event.is_denied and flags.DENIED not in part.flags]
+    codes = tuple(dict.fromkeys(code for part in asserted for code in part.codes))
+    answered = [(event, found) for event, part in parts for found in part.suggestions if found.code in part.codes]
+    ranked = [(event, found) for event, part in parts for found in part.suggestions]
+    described: dict[str, Suggestion] = {}
+    for event, found in (*answered, *sorted(ranked, key=lambda pair: -pair[1].score)):
+        described.setdefault(found.code, replace(found, evidence=event.spans))
+    raised = [*whole.flags, *(flag for _, part in parts for flag in part.flags if flag != flags.UNLIKE_AUDIT)]
+    by_level = [
+        [code for part in asserted for tier in part.tiers[n : n + 1] for code in tier.codes] for n in range(len(levels))
+    ]
+    return replace(
+        whole,
+        status="coded" if codes else "abstained",
+        codes=codes,
+        suggestions=best_first(list(described.values())),
+        tiers=_tiers(levels, by_level),
+        flags=tuple(dict.fromkeys(raised)),
     )

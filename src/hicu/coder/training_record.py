@@ -46,12 +46,12 @@ class TrainingRecord:
     def same_rows(self, documents: Sequence[Document]) -> list[Document]:
         """Those with the id and the text of a training row."""
         is_known = np.isin(_hashes(self.salt, map(_row_key, documents)), self.rows)
-        return [documents[position] for position in np.flatnonzero(is_known)]
+        return [documents[position] for position in np.flatnonzero(is_known).tolist()]
 
     def same_patients(self, documents: Sequence[Document]) -> list[Document]:
         named = [document for document in documents if document.patient]
         is_known = np.isin(_hashes(self.salt, ([str(document.patient)] for document in named)), self.patients)
-        return [named[position] for position in np.flatnonzero(is_known)]
+        return [named[position] for position in np.flatnonzero(is_known).tolist()]
 
     def save(self, folder: Path) -> None:
         salt = np.frombuffer(self.salt, np.uint8)

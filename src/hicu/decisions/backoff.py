@@ -10,13 +10,15 @@ import numpy as np
 
 from hicu.decisions.calibration import Curve, fit_logistic, log_odds
 from hicu.hierarchy.label_tree import LabelTree
-from hicu.utils.sparse import Matrix, row_of_entries
+from hicu.utils.sparse import Matrix, row_of_entries, with_data
 
 
 class Lifted:
     """For each pair: the sum and the maximum of the labels' probabilities beneath, and which label has that maximum."""
 
-    def __init__(self, probabilities: Matrix, tree: LabelTree) -> None:
+    def __init__(self, scores: Matrix, calibrated: np.ndarray, tree: LabelTree) -> None:
+        """`calibrated` holds the probability of each entry of `scores`."""
+        probabilities = with_data(scores, calibrated)
         self.tree, self.texts = tree, probabilities.shape[0]
         order = np.argsort(-probabilities.data, kind="stable")
         paths = tree.lineage[tree.leaf[probabilities.indices[order]]]
@@ -26,6 +28,7 @@ class Lifted:
         self.text, self.node = np.divmod(self.keys, len(tree))
         self.total = np.bincount(pair, probabilities.data[source])
         self.most, self.label = probabilities.data[source[first]], probabilities.indices[source[first]]
+        self.score = scores.data[source[first]]  # of that label
         self.inner = ~tree.is_leaf[self.node]
 
     def features(self) -> np.ndarray:

@@ -11,7 +11,7 @@ from hicu.decisions.calibration import Curve, log_odds
 from hicu.decisions.thresholds import best_threshold
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.tree import Hierarchy
-from hicu.utils.sparse import Matrix, at_entries, best, indicator, ranked, with_data
+from hicu.utils.sparse import Matrix, at_entries, best, indicator, ranked
 
 _CONTENDERS = 100  # the best labels of a text, which calibration and back-off consider
 
@@ -20,6 +20,7 @@ class Choice(NamedTuple):
     """A label, or after a back-off the node above it, with its probability."""
 
     label: int
+    score: float  # the label's, from the scorer
     probability: float
     ancestor: int | None = None
 
@@ -38,7 +39,7 @@ class DecisionRule:
         truth, contenders = indicator(gold, tree.labels), best(scores, _CONTENDERS)
         threshold, _ = best_threshold(truth, scores, sum(map(len, gold)))
         curve = Curve.fit(log_odds(contenders.data), at_entries(truth, contenders))
-        lifted = Lifted(with_data(contenders, curve(log_odds(contenders.data))), tree)
+        lifted = Lifted(contenders, curve(log_odds(contenders.data)), tree)
         right = [{above for code in codes for above in (*hierarchy.path(code), code)} for codes in gold]
         return cls(single_label, threshold, curve, Ancestors.fit(lifted, right))
 
@@ -59,7 +60,9 @@ class DecisionRule:
 
     def ranking(self, scores: Matrix, row: int, top: int) -> list[Choice]:
         entries = ranked(scores, row, top)
-        return list(map(Choice, scores.indices[entries].tolist(), self.probabilities(scores.data[entries]).tolist()))
+        best_scores = scores.data[entries]
+        probabilities = self.probabilities(best_scores)
+        return list(map(Choice, scores.indices[entries].tolist(), best_scores.tolist(), probabilities.tolist()))
 
     def answers(self, scores: Matrix) -> list[list[Choice]]:
         """The best label of each text, or all that reach the threshold."""
@@ -69,14 +72,29 @@ class DecisionRule:
 
     def confident_answers(self, scores: Matrix, tree: LabelTree, levels: Sequence[float]) -> list[list[list[Choice]]]:
         """For each level of confidence and each text, the deepest nodes that reach it."""
+        confidences = self._confidences(scores, tree)
+        lifted = confidences.lifted
+
+        def choices(pairs: np.ndarray) -> list[Choice]:
+            pairs = pairs[: 1 if self.single_label else None]
+            labels = lifted.label[pairs].tolist()
+            ancestors = [int(lifted.node[pair]) if lifted.inner[pair] else None for pair in pairs]
+            label_scores = lifted.score[pairs].tolist()
+            return list(map(Choice, labels, label_scores, confidences.probability[pairs].tolist(), ancestors))
+
+        return [list(map(choices, confidences.deepest(level))) for level in levels]
+
+    def node_probabilities(self, scores: Matrix, tree: LabelTree) -> list[dict[str, float]]:
+        """For each text, that of each node above its best labels. A rule that is not calibrated gives none."""
+        by_text: list[dict[str, float]] = [{} for _ in range(scores.shape[0])]
+        if self.ancestors:
+            confidences = self._confidences(scores, tree)
+            lifted = confidences.lifted
+            for pair in np.flatnonzero(lifted.inner).tolist():
+                by_text[lifted.text[pair]][tree.codes[lifted.node[pair]]] = float(confidences.probability[pair])
+        return by_text
+
+    def _confidences(self, scores: Matrix, tree: LabelTree) -> Confidences:
         assert self.ancestors, "only a calibrated rule can back off"
         contenders = best(scores, _CONTENDERS)
-        lifted = Lifted(with_data(contenders, self.probabilities(contenders.data)), tree)
-        confidences = Confidences(lifted, self.ancestors)
-
-        def choice(pair: int) -> Choice:
-            ancestor = int(lifted.node[pair]) if lifted.inner[pair] else None
-            return Choice(int(lifted.label[pair]), float(confidences.probability[pair]), ancestor)
-
-        most = 1 if self.single_label else None
-        return [[list(map(choice, pairs[:most])) for pairs in confidences.deepest(level)] for level in levels]
+        return Confidences(Lifted(contenders, self.probabilities(contenders.data), tree), self.ancestors)

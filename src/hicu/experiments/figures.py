@@ -60,6 +60,20 @@ def reliability(probabilities: np.ndarray, right: np.ndarray) -> Any:
     return figure
 
 
+def coverage_curve(points: Sequence[tuple[float, float]], allowed: float, chosen: tuple[float, float] | None) -> Any:
+    """Each point is a coverage and its error."""
+    figure = _figure(6.4, 4.2)
+    axes = _axes(figure, "Share of texts that pass unreviewed", "Share of those that are wrong")
+    axes.plot([point[0] for point in points], [point[1] for point in points], color=_COLOURS[0], label="This audit")
+    axes.axhline(allowed, color=_COLOURS[5], linestyle="--", label="Allowed error")
+    if chosen:
+        axes.plot(*chosen, marker="o", linestyle="", color=_COLOURS[2], label="The certificate")
+    axes.set(xlim=(0, 1))
+    axes.set_ylim(bottom=0)
+    axes.legend(frameon=False)
+    return figure
+
+
 def query_maps(levels: Sequence[tuple[Sequence[str], np.ndarray]]) -> Any:
     """A t-SNE for each level, from the chapter of each code and its query. The largest chapters have colours."""
     from sklearn.manifold import TSNE

@@ -10,6 +10,7 @@ import numpy as np
 
 from hicu.coder.model import FittedModel
 from hicu.experiments import figures
+from hicu.experiments.certificate_report import add_certificate
 from hicu.experiments.page import Page
 from hicu.hierarchy.tree import Hierarchy
 from hicu.metrics import headings
@@ -49,6 +50,8 @@ def write_model_report(
     if "by_confidence" in results:
         page.section("With a minimum confidence")
         page.records(headings.CONFIDENCE, results["by_confidence"])
+    if "certificate" in results:
+        add_certificate(page, results["certificate"])
     page.write(path)
 
 

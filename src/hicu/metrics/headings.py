@@ -7,6 +7,7 @@ SCORES = {
     "micro_f1": "Micro-F1",
     "micro_precision": "Micro precision",
     "micro_recall": "Micro recall",
+    "wholly_right": "Texts wholly right",
     "macro_f1": "Macro-F1",
     "macro_f1_caml": "Macro-F1, as in CAML and HiCu",
     "micro_auc": "Micro-AUC",
@@ -44,6 +45,16 @@ CONFIDENCE = {
     "at_gold_code": "At gold code",
     "mean_depth": "Mean depth",
 }
+CERTIFICATE = {
+    "precision": "Precision promised",
+    "texts": "Texts",
+    "units": "Independent units",
+    "passed": "Texts that pass unreviewed",
+    "passed_wrong": "Of them, wrong",
+    "coverage": "Coverage",
+    "unlike_audit": "Texts unlike the audited ones",
+}
+CURVE = {"threshold": "Confidence", "coverage": "Coverage", "error": "Error"}
 SPECIFICITY = {
     "classes": "Classes",
     "leaves": "Leaves",

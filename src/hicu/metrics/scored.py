@@ -89,6 +89,7 @@ class Scored:
             "micro_f1": counts.micro_f1,
             "micro_precision": counts.precision,
             "micro_recall": counts.recall,
+            "wholly_right": float(np.mean([set(a) == set(b) for a, b in zip(self.gold, self.answers, strict=True)])),
             "macro_f1": counts.macro_f1,
             "macro_f1_caml": counts.among(in_play).macro_f1_caml,
             "micro_auc": micro_auc(known[:, listed], scores[:, listed]),

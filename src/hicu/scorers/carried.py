@@ -5,11 +5,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from hicu.decisions.findings import Finding
 from hicu.hierarchy.surface import Entry, Surface
 from hicu.hierarchy.tree import Hierarchy
 from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
@@ -22,7 +24,9 @@ class CarriedScorer(Scorer):
     """Labels that merge get the best of their scores, and its evidence."""
 
     def __init__(self, fitted: Scorer, names: Mapping[str, str]) -> None:
-        self.fitted, sources = fitted, defaultdict(list)
+        self.fitted = fitted
+        self._names = names
+        sources = defaultdict(list)
         for at, label in enumerate(fitted.labels):
             if label in names:
                 sources[names[label]].append(at)
@@ -42,13 +46,34 @@ class CarriedScorer(Scorer):
         self.fitted.save(folder)
 
     def read(self, texts: Sequence[str]) -> ScoredBatch:
-        reading = self.fitted.read(texts)
+        batch = self.fitted.read(texts)
+        names = self._names
+
+        def sources(row: int, columns: Sequence[int]) -> list[int]:
+            return [self._source(batch.scores, row, self.labels[column]) for column in columns]
 
         def evidence(row: int, columns: Sequence[int]) -> list[list[Span]]:
-            return reading.evidence(row, [self._source(reading.scores, row, self.labels[at]) for at in columns])
+            return batch.evidence(row, sources(row, columns))
 
-        remembered = {(row, int(self._columns[at])) for row, at in reading.remembered}
-        return reading._replace(scores=self._merged(reading.scores), evidence=evidence, remembered=remembered)
+        def reasons(row: int, columns: Sequence[int]) -> list[list[str]]:
+            return batch.reasons(row, sources(row, columns))
+
+        def findings(row: int) -> list[Finding]:
+            found = batch.findings(row) if batch.findings else ()
+            return [
+                replace(finding, code=names[finding.code], manifestation=names.get(finding.manifestation, ""))
+                for finding in found
+                if finding.code in names
+            ]
+
+        remembered = {(row, int(self._columns[at])) for row, at in batch.remembered}
+        return batch._replace(
+            scores=self._merged(batch.scores),
+            evidence=evidence,
+            remembered=remembered,
+            reasons=reasons,
+            findings=findings,
+        )
 
     def every_score(self, texts: Sequence[str]) -> Matrix | None:
         scores = self.fitted.every_score(texts)

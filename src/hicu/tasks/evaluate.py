@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,21 +10,30 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hicu.coder.coder import Coder, model_of
+from hicu.coder.flags import UNLIKE_AUDIT
 from hicu.coder.model import FittedModel
 from hicu.coder.suggest import confidence_levels
+from hicu.corpus.cleaning import cleaned
 from hicu.corpus.documents import Corpus
-from hicu.corpus.labels import own_spellings, respelt, unresolved
-from hicu.corpus.notes import Note
+from hicu.corpus.labels import own_spellings
 from hicu.decisions.answers import Answer
-from hicu.errors import HicuError, check_kind, counted, quoted, some
+from hicu.errors import HicuError, check_kind, counted, some
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.prediction_files import read_predictions
 from hicu.io.tables import is_empty
 from hicu.metrics.report import at_confidence, calibration_error, hierarchical, pair_f1
 from hicu.metrics.scored import Scored
 from hicu.metrics.specificity import specificity
-from hicu.scorers.base import batches
-from hicu.utils.sparse import SMALLEST_SCORE, Matrix, at_entries, best, from_rows, indicator, stacked
+from hicu.tasks.answering import (
+    CorpusAnswers,
+    answer_corpus,
+    audit_of,
+    check_has_codes,
+    gold_corpus,
+    warn_of_patients,
+    warn_of_wide_answers,
+)
+from hicu.utils.sparse import SMALLEST_SCORE, at_entries, best, from_rows, indicator
 
 logger = logging.getLogger(__name__)
 
@@ -46,22 +54,14 @@ class Assessment(NamedTuple):
     results: dict[str, Any]
 
 
-class _Answers(NamedTuple):
-    """What a coder says of each document of a corpus."""
-
-    scores: Matrix
-    usual: list[Answer]  # on the surface
-    picked: list[Answer]  # with codes picked beneath collapsed nodes, if the coder does that
-    by_confidence: list[list[Answer]]
-
-
 def assess(coder: Coder, corpus: Corpus, min_confidence: float | Sequence[float] | None = None) -> Assessment:
     fitted = model_of(coder)
     asked = confidence_levels(fitted, min_confidence)
     levels = sorted(asked or _USUAL_CONFIDENCES) if coder.calibrated else []
     check_kind("corpus", corpus, Corpus, "hicu.read_corpus")
-    corpus = _gold(corpus, fitted.hierarchy)
-    answers = _answers(fitted, corpus, levels)
+    corpus = cleaned(gold_corpus(corpus, fitted.hierarchy), fitted.cleaning)
+    _warn_of_flattery(fitted, corpus)
+    answers = answer_corpus(fitted, corpus, levels, rated=fitted.certificate is not None)
     scored = _on_surface(fitted, corpus, answers)
     results = scored.metrics() | {"model": coder.id}
     if levels:
@@ -69,31 +69,20 @@ def assess(coder: Coder, corpus: Corpus, min_confidence: float | Sequence[float]
     if fitted.surface:
         results["surface"] = specificity(fitted.surface, fitted.counts, fitted.hierarchy)
         results |= _on_original_codes(fitted, corpus, answers)
+    if fitted.certificate:
+        results["certificate"] = _certificate_check(fitted, corpus, answers)
+    warn_of_wide_answers(scored.gold, scored.answers, scored.labels)
     return Assessment(scored, results)
 
 
 def scored_by(coder: Coder, corpus: Corpus) -> Scored:
     """The scores and answers alone, with no metric worked out."""
     fitted = model_of(coder)
-    corpus = _gold(corpus, fitted.hierarchy)
-    return _on_surface(fitted, corpus, _answers(fitted, corpus, ()))
+    corpus = cleaned(gold_corpus(corpus, fitted.hierarchy), fitted.cleaning)
+    return _on_surface(fitted, corpus, answer_corpus(fitted, corpus))
 
 
-def _answers(fitted: FittedModel, corpus: Corpus, levels: Sequence[float]) -> _Answers:
-    on_surface = replace(fitted.decider, picker=None)
-    scores, usual, picked, by_confidence = [], [], [], []
-    for notes in batches(map(Note.of, corpus), lambda note: len(note.text)):
-        batch = fitted.read([note.text for note in notes])
-        scores.append(batch.scores)
-        usual += [answer for (answer,) in on_surface.decide(notes, batch)]
-        if fitted.picker:
-            picked += [answer for (answer,) in fitted.decider.decide(notes, batch)]
-        if levels:
-            by_confidence += on_surface.decide(notes, batch, levels)
-    return _Answers(stacked(scores), usual, picked, by_confidence)
-
-
-def _on_surface(fitted: FittedModel, corpus: Corpus, answers: _Answers) -> Scored:
+def _on_surface(fitted: FittedModel, corpus: Corpus, answers: CorpusAnswers) -> Scored:
     counts = Counter(fitted.counts)
     if fitted.surface:
         corpus = corpus.on_surface(fitted.surface, fitted.hierarchy)
@@ -101,25 +90,48 @@ def _on_surface(fitted: FittedModel, corpus: Corpus, answers: _Answers) -> Score
         for code, count in fitted.counts.items():
             counts[fitted.surface.relabel(code, fitted.hierarchy)] += count
     gold = [document.codes for document in corpus]
-    given = [answer.names for answer in answers.usual]
+    given = [answer.names for answer in answers.on_surface]
     every_score = fitted.scorer.every_score(corpus.texts)
     return Scored(gold, given, answers.scores, fitted.scorer.labels, fitted.hierarchy, counts, every_score)
 
 
-def _gold(corpus: Corpus, hierarchy: Hierarchy | None) -> Corpus:
-    settled = corpus.recoded(_loosely) if hierarchy is None else respelt(corpus, hierarchy)
-    if not (codes := settled.code_counts()):
-        raise HicuError("The corpus has no codes to score against. Check its codes column.")
-    if hierarchy is None:
-        return settled
-    nodes = (hierarchy[code] for code in codes if code in hierarchy)
-    if replaced := [f"{node.code} (now {some(node.replaced_by)})" for node in nodes if node.replaced_by]:
-        message = "%s replaced in %s, and scored as written, so a successor counts as wrong: %s."
-        logger.warning(message, counted(len(replaced), "gold code"), hierarchy.name, some(replaced))
-    if unknown := unresolved(settled, hierarchy):
-        number, names = counted(len(unknown), "gold code"), some(map(quoted, unknown))
-        logger.warning("%s not in %s, counted as missed: %s.", number, hierarchy.name, names)
-    return settled
+def _warn_of_flattery(fitted: FittedModel, corpus: Corpus) -> None:
+    warn_of_patients(fitted, corpus)
+    records = {"trained or tuned": fitted.training_record, "certified": fitted.certificate and fitted.certificate.audit}
+    for use, record in records.items():
+        if record and (seen := record.same_rows(list(corpus))):
+            logger.warning("The model was %s on %s of these, which flatters it.", use, counted(len(seen), "row"))
+
+
+def _certificate_check(fitted: FittedModel, corpus: Corpus, answers: CorpusAnswers) -> dict[str, Any]:
+    """A certificate is refuted when its passed texts are wrong more often than chance can explain."""
+    certificate = fitted.certificate
+    assert certificate
+    audit = audit_of(fitted, corpus, answers)
+    passes = np.array(list(map(certificate.passes, audit.confidence)))
+    passed, wrong = int(passes.sum()), int(audit.is_wrong[passes].sum())
+    holds = not audit.refutes(passes, certificate.precision)
+    promise = f"The certificate promises that at most {100 * (1 - certificate.precision):g}% are"
+    summary = (
+        f"{passed:,} of {counted(len(corpus), 'text')} pass unreviewed, and {wrong:,} of those are wrong. {promise}"
+    )
+    summary += (
+        ", and this audit does not refute that." if holds else ". It does not hold here: certify the model again."
+    )
+    if not holds:
+        logger.warning("%s", summary)
+    return {
+        "precision": certificate.precision,
+        "texts": len(corpus),
+        "passed": passed,
+        "passed_wrong": wrong,
+        "coverage": passed / len(corpus),
+        "observed_precision": 1 - wrong / passed if passed else None,
+        "unlike_audit": sum(UNLIKE_AUDIT in judged.flags for judged in answers.judged),
+        "holds": holds,
+        "summary": summary,
+        "curve": audit.curve(),
+    }
 
 
 def _confidence(
@@ -142,23 +154,23 @@ def promised(fitted: FittedModel | None, scored: Scored) -> tuple[np.ndarray, np
     return fitted.rule.probabilities(shown.data) if fitted else shown.data, right
 
 
-def _on_original_codes(fitted: FittedModel, corpus: Corpus, answers: _Answers) -> dict[str, Any]:
+def _on_original_codes(fitted: FittedModel, corpus: Corpus, answers: CorpusAnswers) -> dict[str, Any]:
     gold = [document.codes for document in corpus]
 
     def measured(chosen: list[Answer]) -> dict[str, float]:
         given = [answer.names for answer in chosen]
         return {"micro_f1": pair_f1(gold, given)} | hierarchical(gold, given, fitted.hierarchy)
 
-    results: dict[str, Any] = {"original_codes": measured(answers.usual)}
+    results: dict[str, Any] = {"original_codes": measured(answers.on_surface)}
     if fitted.picker:
         right = [
             given.code in codes
-            for answer, codes in zip(answers.picked, gold, strict=True)
+            for answer, codes in zip(answers.final, gold, strict=True)
             for given in answer.codes
             if given.picked_beneath
         ]
         picks = {"codes_picked": len(right), "picked_precision": float(np.mean(right)) if right else None}
-        results["with_picked_codes"] = measured(answers.picked) | picks
+        results["with_picked_codes"] = measured(answers.final) | picks
     return results
 
 
@@ -166,7 +178,9 @@ def scored_file(
     path: Path, corpus: Corpus, hierarchy: Hierarchy | None, counts: Mapping[str, int] | None = None
 ) -> Scored:
     """A predictions file beside the gold codes."""
-    lines, corpus = read_predictions(path), _gold(corpus, hierarchy)
+    lines = read_predictions(path)
+    corpus = gold_corpus(corpus, hierarchy) if hierarchy else corpus.recoded(_loosely)
+    check_has_codes(corpus)
     if missing := [document.place for document in corpus if document.id not in lines]:
         raise HicuError(
             f"{path}: no line for {counted(len(missing), 'id')}: {some(missing, 3)}. Predict the whole corpus."

@@ -13,10 +13,12 @@ from hicu.coder.identity import with_id
 from hicu.coder.model import FittedModel
 from hicu.coder.training_record import TrainingRecord
 from hicu.coder.untrained import untrained_model
+from hicu.corpus.cleaning import cleaned, cleaning_of, warn_of_mixed_cleaning
 from hicu.corpus.documents import Corpus
 from hicu.corpus.labels import settle_labels
 from hicu.corpus.splits import check_apart, hold_out
 from hicu.errors import HicuError, check_kind, counted, some
+from hicu.guidelines import guidelines_for
 from hicu.hierarchy.releases import ReleaseCheck
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.surface_file import read_surface
@@ -83,6 +85,9 @@ class Job:
                 raise HicuError(f"beneath={settings.beneath} picks codes beneath a surface. Give one with --surface.")
         elif dev is not None or surface is not None:
             raise HicuError("A dev set or a surface goes with a corpus. Give the coded text as the corpus.")
+        check_kind("hierarchy", hierarchy, Hierarchy, "hicu.load_hierarchy")
+        if (settings.guidelines or settings.omit) and guidelines_for(hierarchy) is None:
+            logger.warning("%s has no guidelines, so the settings guidelines and omit do nothing.", hierarchy.name)
         self.corpus, self.dev, self.hierarchy, self.settings = corpus, dev, hierarchy, settings
 
     def _task(self, corpus: Corpus, run: Run) -> Task:
@@ -95,7 +100,6 @@ class Job:
     def lead(self, run: Run, checkpoint: Path | None, *, resume: bool) -> Coder:
         corpus, hierarchy, settings = self.corpus, self.hierarchy, self.settings
         if corpus is None:
-            check_kind("hierarchy", hierarchy, Hierarchy, "hicu.load_hierarchy")
             ReleaseCheck(hierarchy).check()
             return Coder(untrained_model(self.model, hierarchy, settings, run))
         release_check = ReleaseCheck(hierarchy)
@@ -114,6 +118,10 @@ class Job:
         }
         facts |= decisions.facts | decision_facts(scorer.labels, decisions.rule) | run.facts
         run.say(f"Dev micro-F1 {facts['dev micro-F1']:.3f}, answering with {facts['answer']}")
+        if "guidelines" in facts:
+            run.say(f"The guidelines' rules between codes are {facts['guidelines']}")
+        if cleaning := cleaning_of(corpus):
+            facts["text cleaning"] = f"{cleaning}, which every note is given before it is coded"
         picker = None
         if self.surface and settings.beneath != "none":
             picker = LeafPicker.fit(corpus, self.surface, hierarchy, settings, run)
@@ -125,6 +133,8 @@ class Job:
             counts=dict(sorted(corpus.code_counts().items())),
             surface=self.surface,
             picker=picker,
+            follows_guidelines=decisions.follows_guidelines,
+            cleaning=cleaning,
             training_record=TrainingRecord.of([*corpus, *(self.dev or ())]),
         )
         return Coder(with_id(fitted))
@@ -171,7 +181,10 @@ def prepare(
         if places := [document.place for document in part if not document.codes]:
             logger.warning("%s with no code, read as having none: %s.", counted(len(places), "row"), some(places, 3))
     corpus, dev = settled[0], None if dev is None else settled[1]
+    cleaning = cleaning_of(corpus)
+    warn_of_mixed_cleaning(corpus)
     if dev is not None:
+        dev = cleaned(dev, cleaning)
         check_apart(corpus, dev)
     if settings.language != "none" and not can_stem(settings.language):
         logger.warning('There is no stemmer for "%s", so words are matched as they are written.', settings.language)

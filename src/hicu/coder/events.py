@@ -1,0 +1,177 @@
+"""Find the events in a verbatim such as "nausea and headache", of which one code would lose all but one.
+
+A verbatim is cut at conjunctions and signs. It is one event after all if it is a known term ("head and neck cancer"),
+or if all but one of its pieces only qualify ("oedema, peripheral"). A piece may borrow words from its neighbour: the
+events of "gastric and duodenal ulcers" are "gastric ulcers" and "duodenal ulcers".
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from hicu.coder.model import FittedModel
+from hicu.scorers.base import ScoredBatch, batches
+from hicu.text.spelling import skeleton, uninflector
+from hicu.text.tokens import WORD, Span, fold
+
+_UNITS = r"[mdµuc]?l|kg|m ?2|mm ?3?|min|hr?|d|day|week|mol|hpf"
+_SEPARATOR = re.compile(
+    rf"""(?: \b(?: and/or | and | or(?!\s+equal) | plus | with | w/(?!o\b) | as\s+well\s+as | followed\s+by | then
+                 | accompanied\s+by | associated\s+with | along\s+with | y | con )(?![\w-])\s*
+           | (?<!\d), | ,(?!\d{{3}}\b|\d\d?\b) | [;&\n] | \+(?=\s*[a-z]{{3}}) | (?<=[a-z]{{4}})\.\s
+           | (?<!\b[a-z])/(?!\s*(?:{_UNITS})\b|\d) | (?<=\b[a-z])/(?!\s*(?:{_UNITS}|[a-z])\b|\d) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_WITH = re.compile(r"\b(?:with|w/|con\b)", re.IGNORECASE)
+_PREPOSITIONS = {"in", "of", "on", "at", "de", "en"}
+_CANDIDATES = 5  # the best codes of a phrase, whose terms it may be one of
+_MOST_BORROWED = 4  # words
+_BORROWING_GAIN = 0.15  # in score: what a wording that is no known term must add to be preferred
+
+
+class Event(NamedTuple):
+    phrase: str  # to code: the verbatim's own words, and any that it borrows
+    spans: tuple[Span, ...]  # where those stand, its own first
+    is_denied: bool = False  # by a cue outside it, as the second of "denies headache or nausea" is
+
+
+class Events(NamedTuple):
+    parts: list[Event]
+    may_be_one: bool  # "pain with urination": the whole says more than the parts, so it is flagged but not split
+
+
+class _Match(NamedTuple):
+    """How well a phrase names a single code."""
+
+    label: int = -1
+    score: float = 0.0
+    is_known: bool = False  # it is a term of the code, or was always given the code
+
+
+def find_events(
+    fitted: FittedModel, texts: Sequence[str], batch: ScoredBatch, rows: Sequence[int]
+) -> dict[int, Events]:
+    """The events of those rows of a batch that have several."""
+    pieces = {row: found for row in rows if len(found := _pieces(texts[row])) > 1}
+    wholes = {row: _match(fitted, texts[row], batch, row) for row in pieces}
+    pieces = {row: found for row, found in pieces.items() if not wholes[row].is_known}
+    wordings = {event.phrase for row, found in pieces.items() for event in _every_wording(texts[row], found)}
+    matches: dict[str, _Match] = {}
+    for phrases in batches(sorted(wordings), len):
+        scored = fitted.read(phrases)
+        matches |= {phrase: _match(fitted, phrase, scored, row) for row, phrase in enumerate(phrases)}
+    return {row: _events(texts[row], found, wholes[row], matches) for row, found in pieces.items()}
+
+
+def is_known_term(fitted: FittedModel, text: str, batch: ScoredBatch, row: int) -> bool:
+    return _match(fitted, text, batch, row).is_known
+
+
+def _match(fitted: FittedModel, phrase: str, batch: ScoredBatch, row: int) -> _Match:
+    ranking = fitted.rule.ranking(batch.scores, row, _CANDIDATES)
+    if not ranking:
+        return _Match()
+    remembered = [choice for choice in ranking if (row, choice.label) in batch.remembered]
+    nodes = [fitted.hierarchy[fitted.scorer.labels[choice.label]] for choice in ranking]
+    words = _bag_of_words(phrase, fitted.language)
+    is_term = any(
+        _bag_of_words(term, fitted.language) == words for node in nodes for term in (node.title, *node.synonyms)
+    )
+    return _Match(ranking[0].label, ranking[0].probability, len(remembered) == 1 or (is_term and not remembered))
+
+
+def _bag_of_words(phrase: str, language: str) -> list[str]:
+    uninflected = uninflector(language)
+    return sorted(skeleton(uninflected(word)) for word in WORD.findall(phrase))
+
+
+@cache
+def _qualifiers() -> frozenset[str]:
+    lines = Path(__file__).with_name("qualifiers.txt").read_text("utf-8").splitlines()
+    return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
+
+
+def _pieces(text: str) -> list[Span]:
+    """The stretches between separators. One that only qualifies is joined to the one before, or else to the next."""
+    cuts = [0, *(edge for separator in _SEPARATOR.finditer(text) for edge in separator.span()), len(text)]
+    pieces: list[Span] = []
+    leading = None
+    for start, end in zip(cuts[::2], cuts[1::2], strict=True):
+        stretch = text[start:end]
+        if not stretch.strip():
+            continue
+        start, end = end - len(stretch.lstrip()), start + len(stretch.rstrip())
+        if any(word not in _qualifiers() and not word.isdigit() for word in WORD.findall(fold(stretch))):
+            pieces.append(Span(start if leading is None else leading, end))
+            leading = None
+        elif pieces:
+            pieces[-1] = Span(pieces[-1].start, end)
+        elif leading is None:
+            leading = start
+    return pieces
+
+
+def _event(text: str, piece: Span, borrowed: Span | None = None) -> Event:
+    spans = (piece, borrowed) if borrowed else (piece,)
+    return Event(" ".join(text[start:end] for start, end in sorted(spans)), spans)
+
+
+def _borrowings(text: str, pieces: Sequence[Span], piece: Span) -> list[Event]:
+    """The piece with the last words of the last piece, or with the first words of the first."""
+    borrowed = []
+    if piece != pieces[-1]:
+        words = list(WORD.finditer(text, *pieces[-1]))
+        borrowed += [Span(word.start(), pieces[-1].end) for word in words[1:][-_MOST_BORROWED:]]
+    if piece != pieces[0]:
+        words = list(WORD.finditer(text, *pieces[0]))
+        borrowed += [Span(pieces[0].start, word.end()) for word in words[:-1][:_MOST_BORROWED]]
+    return [_event(text, piece, span) for span in borrowed]
+
+
+def _every_wording(text: str, pieces: Sequence[Span]) -> list[Event]:
+    joined = [Span(first.start, second.end) for first, second in pairwise(pieces)] if len(pieces) > 2 else []
+    borrowing = [event for piece in pieces for event in _borrowings(text, pieces, piece)]
+    return [*(_event(text, piece) for piece in (*pieces, *joined)), *borrowing]
+
+
+def _events(text: str, pieces: Sequence[Span], whole: _Match, matches: dict[str, _Match]) -> Events:
+    parts = []
+    waiting = list(pieces)
+    while waiting:
+        piece = waiting.pop(0)
+        joined = _event(text, Span(piece.start, waiting[0].end)) if waiting else None
+        if joined and len(pieces) > 2 and matches[joined.phrase].is_known:
+            parts.append(joined)
+            waiting.pop(0)
+        else:
+            parts.append(_best_wording(text, pieces, piece, matches))
+    found = [matches[part.phrase] for part in parts]
+    is_joined_by_with = len(pieces) == 2 and bool(_WITH.search(text, pieces[0].end, pieces[1].start))
+    whole_says_more = all(whole.label != match.label for match in found) and whole.score > min(m.score for m in found)
+    return Events(parts, may_be_one=is_joined_by_with and whole_says_more)
+
+
+def _best_wording(text: str, pieces: Sequence[Span], piece: Span, matches: dict[str, _Match]) -> Event:
+    alone = _event(text, piece)
+    plain = matches[alone.phrase]
+    others = {matches[text[slice(*other)]].label for other in pieces if other != piece}
+
+    def is_better(event: Event) -> bool:
+        match = matches[event.phrase]
+        if match.label in others:  # the borrowed words have taken it over
+            return False
+        if not plain.is_known:
+            return match.is_known or match.score > plain.score + _BORROWING_GAIN
+        return match.is_known and _names_a_place(text, piece, event.spans[1])
+
+    better = filter(is_better, _borrowings(text, pieces, piece))
+    return max(better, key=lambda event: (matches[event.phrase].is_known, matches[event.phrase].score), default=alone)
+
+
+def _names_a_place(text: str, piece: Span, borrowed: Span) -> bool:
+    """Whether words before a piece that is a term of its own still govern it: "injection site pain and swelling"."""
+    words = WORD.findall(fold(text[slice(*borrowed)]))
+    return borrowed.start < piece.start and (len(words) > 1 or words[-1] in _PREPOSITIONS)

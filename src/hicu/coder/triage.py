@@ -1,0 +1,105 @@
+"""Judge each answer of a batch: why a person should look at it, and how sure the model is of all of it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hicu.coder import flags
+from hicu.coder.events import Events, find_events, is_known_term
+from hicu.coder.model import FittedModel
+from hicu.corpus.notes import Note
+from hicu.decisions.answers import Answer
+from hicu.scorers.base import ScoredBatch
+from hicu.text.reading import Context, Reading, Role
+from hicu.text.tokens import PHRASE_WORDS, Span
+
+_LONGEST_VERBATIM = 4 * PHRASE_WORDS  # words; a longer text is a note
+_WEAK_SCORE = 0.2  # an answer that is wrong four times in five says little
+_RIVALS = 5  # the best codes outside an answer, which its confidence counts against it
+
+NEVER = -1.0  # the confidence of an answer that may not pass, however sure the model is
+
+
+class Triage(NamedTuple):
+    flags: tuple[str, ...]
+    events: Events | None
+    confidence: float
+
+
+def triage(
+    fitted: FittedModel,
+    notes: Sequence[Note],
+    batch: ScoredBatch,
+    answers: Sequence[Answer],
+    *,
+    split: bool = False,
+    rated: bool = False,
+) -> list[Triage]:
+    """Confidences are worked out for a certified model, or if `rated`. A phrase of the synonym list has no flag."""
+    texts = [note.text for note in notes]
+    verbatims = []
+    if split or fitted.codes_verbatims:
+        verbatims = [row for row, text in enumerate(texts) if _is_verbatim(text) and not answers[row].is_listed]
+    events = find_events(fitted, texts, batch, verbatims)
+    denied = {row for row in verbatims if _has_denial(fitted, texts[row], batch, row)}
+    for row in denied.intersection(events):
+        events[row] = _with_denials(events[row], fitted.decider.reading(texts[row], batch, row))
+    judged = []
+    for row, answer in enumerate(answers):
+        raised = {
+            flags.SEVERAL_EVENTS: row in events,
+            flags.DENIED: row in denied,
+            flags.WEAK_ANSWER: bool(answer.codes) and max(scored.probability for scored in answer.codes) < _WEAK_SCORE,
+            flags.UNLIKE_AUDIT: not answer.is_listed and not _is_familiar(fitted, notes[row], answer),
+        }
+        names = tuple(flag for flag, is_raised in raised.items() if is_raised)
+        may_pass = (rated or fitted.certificate) and answer.codes and not names and not answer.is_listed
+        confidence = _whole_answer_confidence(fitted, batch, row, answer) if may_pass else NEVER
+        judged.append(Triage(names, events.get(row), confidence))
+    return judged
+
+
+def _is_familiar(fitted: FittedModel, note: Note, answer: Answer) -> bool:
+    return fitted.certificate is None or fitted.certificate.familiarity.is_familiar(note, terms_of(fitted, answer))
+
+
+def _is_verbatim(text: str) -> bool:
+    return len(text.split(maxsplit=_LONGEST_VERBATIM)) <= _LONGEST_VERBATIM
+
+
+def _has_denial(fitted: FittedModel, text: str, batch: ScoredBatch, row: int) -> bool:
+    """A term such as "no therapeutic response" is an event, and denies none."""
+    reading = fitted.decider.reading(text, batch, row)
+    is_denied = reading.has(Context.DENIED) & ~reading.plays(Role.CUE | Role.FILLER)
+    return bool(is_denied.any()) and not is_known_term(fitted, text, batch, row)
+
+
+def _with_denials(events: Events, reading: Reading) -> Events:
+    def is_denied_from_outside(piece: Span) -> bool:
+        cues = (reading.cue(word, Context.DENIED) for word in range(*np.searchsorted(reading.starts, piece)))
+        return any(cue and not piece.start <= cue.start < piece.end for cue in cues)
+
+    parts = [event._replace(is_denied=is_denied_from_outside(event.spans[0])) for event in events.parts]
+    return events._replace(parts=parts)
+
+
+def _whole_answer_confidence(fitted: FittedModel, batch: ScoredBatch, row: int, answer: Answer) -> float:
+    """The chance that every code given is right and every rival wrong, were they independent.
+
+    A model made without a corpus is calibrated on the audit itself, so its own scores serve in place of probabilities.
+    """
+    decided = {scored.label for scored in (*answer.codes, *answer.left_out)}
+    ranking = fitted.decider.ranking(batch, row, len(decided) + _RIVALS)
+    rivals = [scored for scored in ranking if scored.label not in decided][:_RIVALS]
+    if fitted.counts:
+        return math.prod([*(code.probability for code in answer.codes), *(1 - rival.probability for rival in rivals)])
+    weakest = min((scored.score for scored in answer.codes), default=0.0)
+    return weakest * (1 - max((scored.score for scored in rivals), default=0.0) ** 2)
+
+
+def terms_of(fitted: FittedModel, answer: Answer) -> Iterator[str]:
+    for scored in answer.codes:
+        node = fitted.hierarchy[scored.code]
+        yield from (node.title, *node.synonyms)
