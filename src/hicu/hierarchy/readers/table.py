@@ -22,12 +22,13 @@ from hicu.io.tables.header import RENAME, Columns, column_names
 logger = logging.getLogger(__name__)
 
 _NO_COLUMN = "no column named"
+_CODE_NAMES = ["code", "child", "child_code"]
 
 
 class _Code(Columns):
     def among(self, keys: Iterable[str]) -> list[str]:
         present = set(keys)
-        return [name for name in ("code", "child", "child_code") if name in present][:1]
+        return [name for name in _CODE_NAMES if name in present][:1]
 
 
 class _Parent(Columns):
