@@ -9,6 +9,8 @@ SPLIT=dev scores the dev sets in place of the test sets.
 import logging
 import os
 import random
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import fields, replace
 from functools import cache
 
@@ -19,11 +21,11 @@ from scipy.stats import binomtest
 import hicu
 from hicu.coder.coder import model_of
 from hicu.coder.drift import DriftMonitor
-from hicu.coder.triage import terms_of
 from hicu.corpus.notes import Note
 from hicu.tasks.answering import answer_corpus, audit_of, gold_corpus
 from hicu.tasks.certify import certify_answers
-from hicu.text.tokens import fold
+from hicu.text.spelling import skeleton
+from hicu.text.tokens import WORD
 
 PRECISION = 0.98
 HALVES = 200
@@ -61,7 +63,7 @@ def halves() -> None:
                 row
                 for row in second
                 if certificate.passes(audit.confidence[row])
-                and certificate.familiarity.is_familiar(Note.of(corpus[row]), terms_of(fitted, answers.final[row]))
+                and certificate.familiarity.is_familiar(Note.of(corpus[row]), answers.judged[row].known_wordings)
             ]
             coverages.append(len(passed) / len(second))
             if passed:
@@ -73,36 +75,41 @@ def halves() -> None:
         target(f"{name}: mean coverage", float(np.mean(coverages)), least=least)
 
 
+def term_keys(hierarchy: hicu.Hierarchy, codes: Iterable[str]) -> set[str]:
+    """Titles and synonyms, whatever their word order, spelling and number."""
+    terms = (term for code in codes if code in hierarchy for term in (hierarchy[code].title, *hierarchy[code].synonyms))
+    return {" ".join(sorted(skeleton(word).removesuffix("s") for word in WORD.findall(term))) for term in terms}
+
+
 def other_text() -> None:
-    """The corpora have different codes, so an answer is right if it shares a title or a synonym with the gold code."""
+    """The corpora have different vocabularies, so two codes count as the same if they share a title or a synonym.
 
-    def terms(corpus: str, codes: tuple[str, ...]) -> set[str]:
-        hierarchy = stack(corpus).hierarchy
-        return {fold(t) for c in codes if c in hierarchy for t in (hierarchy[c].title, *hierarchy[c].synonyms)}
-
-    whole_notes = hicu.read_corpus(split("codiesp-en", SPLIT)).texts
+    An answer that is not the gold code is wrong if the model's vocabulary has that code. If not, it is left unjudged.
+    """
     for name, other in (("tac", "bc5cdr"), ("bc5cdr", "tac")):
-        certified = certify_answers(
-            model_of(stack(name)),
-            scored_part(name),
-            answer_corpus(model_of(stack(name)), scored_part(name), rated=True),
-            PRECISION,
-        )[0]
+        certified, _ = hicu.certify(stack(name), scored_part(name), precision=PRECISION)
+        vocabulary = term_keys(certified.hierarchy, certified.hierarchy)
         phrases = scored_part(other)
-        for kind, texts in {f"{other} phrases": phrases.texts, "whole notes": whole_notes}.items():
-            predictions = certified.suggest(texts, top=1)
-            monitor = DriftMonitor(model_of(certified))
-            warnings = [monitor.observe(p.auto, p.flags) for p in predictions] + [monitor.finish()]
-            passed = [(row, p) for row, p in enumerate(predictions) if p.auto]
-            wrong = [
-                row
-                for row, p in passed
-                if texts is whole_notes
-                or not terms(name, p.codes) & (terms(other, phrases[row].codes) | {fold(texts[row])})
-            ]
-            print(f"{name} on {kind}: {len(passed) / len(texts):.1%} pass")
-            target(f"{name} on {kind}: pass with an answer not shown to be right", len(wrong) / len(texts), most=0.02)
-            target(f"{name} on {kind}: the batch gets a warning", float(any(warnings)), least=1)
+        verdicts = Counter[str]()
+        for document, prediction in zip(
+            phrases, monitored(certified, phrases.texts, f"{name} on {other}"), strict=True
+        ):
+            gold = term_keys(stack(other).hierarchy, document.codes)
+            if prediction.auto:
+                is_right = gold & term_keys(certified.hierarchy, prediction.codes)
+                verdicts["right" if is_right else "wrong" if gold & vocabulary else "unjudged"] += 1 / len(phrases)
+        print(f"{name} on {other}, passed: " + ", ".join(f"{share:.1%} {kind}" for kind, share in verdicts.items()))
+        target(f"{name} on {other}: pass with a wrong answer", verdicts["wrong"], most=0.02)
+        notes = monitored(certified, hicu.read_corpus(split("codiesp-en", SPLIT)).texts, f"{name} on whole notes")
+        target(f"{name} on whole notes: pass", float(np.mean([prediction.auto for prediction in notes])), most=0.02)
+
+
+def monitored(certified: hicu.Coder, texts: list[str], name: str) -> list[hicu.Prediction]:
+    predictions = certified.suggest(texts, top=1)
+    monitor = DriftMonitor(model_of(certified))
+    warnings = [monitor.observe(prediction.auto, prediction.flags) for prediction in predictions]
+    target(f"{name}: the batch gets a warning", float(any([*warnings, monitor.finish()])), least=1)
+    return predictions
 
 
 def events() -> None:

@@ -55,15 +55,25 @@ def find_events(
     fitted: FittedModel, texts: Sequence[str], batch: ScoredBatch, rows: Sequence[int]
 ) -> dict[int, Events]:
     """The events of those rows of a batch that have several."""
-    pieces = {row: found for row in rows if len(found := _pieces(texts[row])) > 1}
-    wholes = {row: _match(fitted, texts[row], batch, row) for row in pieces}
-    pieces = {row: found for row, found in pieces.items() if not wholes[row].is_known}
+    stretches = {row: found for row in rows if len(found := _stretches(texts[row])) > 1}
+    wholes = {row: _match(fitted, texts[row], batch, row) for row in stretches}
+    stretches = {row: found for row, found in stretches.items() if not wholes[row].is_known}
+    phrases = {texts[row][start:end] for row, found in stretches.items() for start, end in found}
+    qualifiers = _matches(fitted, set(filter(_only_qualifies, phrases)))
+    no_events = {phrase for phrase, match in qualifiers.items() if not match.is_known}  # a team may code "fatal"
+    pieces = {row: _pieces(texts[row], found, no_events) for row, found in stretches.items()}
+    pieces = {row: found for row, found in pieces.items() if len(found) > 1}
     wordings = {event.phrase for row, found in pieces.items() for event in _every_wording(texts[row], found)}
-    matches: dict[str, _Match] = {}
-    for phrases in batches(sorted(wordings), len):
-        scored = fitted.read(phrases)
-        matches |= {phrase: _match(fitted, phrase, scored, row) for row, phrase in enumerate(phrases)}
+    matches = _matches(fitted, wordings)
     return {row: _events(texts[row], found, wholes[row], matches) for row, found in pieces.items()}
+
+
+def _matches(fitted: FittedModel, phrases: set[str]) -> dict[str, _Match]:
+    matches: dict[str, _Match] = {}
+    for texts in batches(sorted(phrases), len):
+        batch = fitted.read(texts)
+        matches |= {phrase: _match(fitted, phrase, batch, row) for row, phrase in enumerate(texts)}
+    return matches
 
 
 def is_known_term(fitted: FittedModel, text: str, batch: ScoredBatch, row: int) -> bool:
@@ -94,23 +104,27 @@ def _qualifiers() -> frozenset[str]:
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
 
 
-def _pieces(text: str) -> list[Span]:
-    """The stretches between separators. One that only qualifies is joined to the one before, or else to the next."""
+def _only_qualifies(phrase: str) -> bool:
+    return all(word in _qualifiers() or word.isdigit() for word in WORD.findall(fold(phrase)))
+
+
+def _stretches(text: str) -> list[Span]:
+    """What stands between the separators, without the spaces around it."""
     cuts = [0, *(edge for separator in _SEPARATOR.finditer(text) for edge in separator.span()), len(text)]
+    between = ((start, end, text[start:end]) for start, end in zip(cuts[::2], cuts[1::2], strict=True))
+    return [
+        Span(end - len(words.lstrip()), start + len(words.rstrip())) for start, end, words in between if words.strip()
+    ]
+
+
+def _pieces(text: str, stretches: Sequence[Span], no_events: set[str]) -> list[Span]:
+    """A stretch that is no event is joined to the one before, or else to the next."""
     pieces: list[Span] = []
-    leading = None
-    for start, end in zip(cuts[::2], cuts[1::2], strict=True):
-        stretch = text[start:end]
-        if not stretch.strip():
-            continue
-        start, end = end - len(stretch.lstrip()), start + len(stretch.rstrip())
-        if any(word not in _qualifiers() and not word.isdigit() for word in WORD.findall(fold(stretch))):
-            pieces.append(Span(start if leading is None else leading, end))
-            leading = None
+    for start, end in stretches:
+        if text[start:end] not in no_events:
+            pieces.append(Span(start if pieces else stretches[0].start, end))
         elif pieces:
             pieces[-1] = Span(pieces[-1].start, end)
-        elif leading is None:
-            leading = start
     return pieces
 
 

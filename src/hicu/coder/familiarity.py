@@ -10,12 +10,12 @@ import numpy as np
 
 from hicu.coder.training_record import salted_hash
 from hicu.corpus.notes import Note
-from hicu.text.tokens import WORD, fold
+from hicu.text.spelling import skeleton
+from hicu.text.tokens import WORD
 
 _LENGTH_MARGIN = 1.5  # times shorter than the shortest audited text, or longer than the longest
 _USUAL_SHARE = 0.99  # of the audited texts have no more new words than the limit
-_NEW_WORDS_LIMITS = (0.1, 0.5)  # the share of new words that is always allowed, and the most that ever is
-_WORD_START = 6  # letters, so that the forms of a word count as one
+_NEW_WORDS_LIMITS = (0.1, 0.3)  # the share of new words that is always allowed, and the most that ever is
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,7 @@ class Familiarity:
         written = WORD.findall(note.text)
         if not self.shortest <= len(written) <= self.longest or _setting(note) not in self.settings:
             return False
-        words = {fold(word)[:_WORD_START] for word in set(written)}
+        words = set(map(_word_key, set(written)))
         unaudited = {word for word in words if not self._was_audited(word)}
         return _new_share(words, unaudited, terms) <= self.most_new_words
 
@@ -74,8 +74,13 @@ def _setting(note: Note) -> str:
     return note.encounter.setting or "outpatient"
 
 
+def _word_key(word: str) -> str:
+    """A plural, or another country's spelling, is no new word."""
+    return skeleton(word).removesuffix("s")
+
+
 def _distinct_words(texts: Iterable[str]) -> set[str]:
-    return {word[:_WORD_START] for text in texts for word in WORD.findall(fold(text))}
+    return {_word_key(word) for text in texts for word in WORD.findall(text)}
 
 
 def _new_share(words: Collection[str], unaudited: set[str], terms: Iterable[str]) -> float:

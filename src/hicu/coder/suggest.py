@@ -131,7 +131,7 @@ def _predict_readable(fitted: FittedModel, notes: list[Note], request: _Request)
         )
         predictions.append(prediction)
     if request.split:
-        events = {row: found.parts for row, (_, found, _) in enumerate(judged) if found and not found.may_be_one}
+        events = {row: one.events.parts for row, one in enumerate(judged) if one.events and not one.events.may_be_one}
         parts = (replace(notes[row], text=event.phrase) for row in events for event in events[row])
         coded = (prediction for _, prediction in _predict_in_batches(fitted, parts, replace(request, split=False)))
         for row in events:

@@ -1,7 +1,7 @@
 """Judge each answer of a batch: why a person should look at it, and how sure the model is of all of it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ class Triage(NamedTuple):
     flags: tuple[str, ...]
     events: Events | None
     confidence: float
+    known_wordings: Sequence[str]  # whose words do not make the text an unfamiliar one
 
 
 def triage(
@@ -46,23 +47,23 @@ def triage(
     denied = {row for row in verbatims if _has_denial(fitted, texts[row], batch, row)}
     for row in denied.intersection(events):
         events[row] = _with_denials(events[row], fitted.decider.reading(texts[row], batch, row))
+    certificate = fitted.certificate
+    is_rated = rated or certificate is not None
     judged = []
     for row, answer in enumerate(answers):
+        wordings = _known_wordings(fitted, texts[row], batch, row, answer) if is_rated else []
+        is_unlike = certificate is not None and not certificate.familiarity.is_familiar(notes[row], wordings)
         raised = {
             flags.SEVERAL_EVENTS: row in events,
             flags.DENIED: row in denied,
             flags.WEAK_ANSWER: bool(answer.codes) and max(scored.probability for scored in answer.codes) < _WEAK_SCORE,
-            flags.UNLIKE_AUDIT: not answer.is_listed and not _is_familiar(fitted, notes[row], answer),
+            flags.UNLIKE_AUDIT: is_unlike and not answer.is_listed,
         }
         names = tuple(flag for flag, is_raised in raised.items() if is_raised)
-        may_pass = (rated or fitted.certificate) and answer.codes and not names and not answer.is_listed
+        may_pass = is_rated and answer.codes and not names and not answer.is_listed
         confidence = _whole_answer_confidence(fitted, batch, row, answer) if may_pass else NEVER
-        judged.append(Triage(names, events.get(row), confidence))
+        judged.append(Triage(names, events.get(row), confidence, wordings))
     return judged
-
-
-def _is_familiar(fitted: FittedModel, note: Note, answer: Answer) -> bool:
-    return fitted.certificate is None or fitted.certificate.familiarity.is_familiar(note, terms_of(fitted, answer))
 
 
 def _is_verbatim(text: str) -> bool:
@@ -99,7 +100,9 @@ def _whole_answer_confidence(fitted: FittedModel, batch: ScoredBatch, row: int, 
     return weakest * (1 - max((scored.score for scored in rivals), default=0.0) ** 2)
 
 
-def terms_of(fitted: FittedModel, answer: Answer) -> Iterator[str]:
-    for scored in answer.codes:
-        node = fitted.hierarchy[scored.code]
-        yield from (node.title, *node.synonyms)
+def _known_wordings(fitted: FittedModel, text: str, batch: ScoredBatch, row: int, answer: Answer) -> list[str]:
+    """The terms of the answer's codes, and the text itself if coders always gave it that code."""
+    nodes = [fitted.hierarchy[scored.code] for scored in answer.codes]
+    wordings = [term for node in nodes for term in (node.title, *node.synonyms)]
+    is_remembered = any((row, scored.label) in batch.remembered for scored in answer.codes)
+    return [text, *wordings] if is_remembered else wordings

@@ -82,12 +82,12 @@ def hoeffding_bentkus_p_value(total_loss: float, trials: int, allowed: float) ->
     return min(hoeffding, bentkus)
 
 
-def lowest_safe_threshold(audit: Audit, precision: float) -> float | None:
-    """None if the audit supports no threshold."""
+def lowest_safe_threshold(audit: Audit, precision: float, floor: float = 0.0) -> float | None:
+    """None if the audit supports no threshold at or above `floor`."""
     starts = {int(np.argmax(start >= GRID)) for start in _STARTS}
     lowest = None
     level = 0.0
-    for step, threshold in enumerate(GRID.tolist()):
+    for step, threshold in enumerate(GRID[floor <= GRID].tolist()):
         if step in starts:
             level += (1 - CONFIDENCE) / len(starts)
         if level and audit.p_value(threshold, precision) <= level:

@@ -13,7 +13,7 @@ from hicu.coder.familiarity import Familiarity
 from hicu.coder.identity import short_id
 from hicu.coder.model import FittedModel
 from hicu.coder.training_record import TrainingRecord
-from hicu.coder.triage import NEVER, terms_of
+from hicu.coder.triage import NEVER
 from hicu.corpus.cleaning import cleaned
 from hicu.corpus.documents import Corpus
 from hicu.corpus.notes import Note
@@ -26,6 +26,9 @@ from hicu.text.tokens import has_words
 logger = logging.getLogger(__name__)
 
 _MOST_PRECISION = 0.9999  # beyond it, no audit that a team could make is large enough
+# Where most texts are easy, they would carry very doubtful answers through on the average, and on other text those are
+# the many. So no answer passes whose own chance of being wrong is more than so many times the allowed error.
+_MOST_DOUBT = 20
 
 
 def certify(coder: Coder, corpus: Corpus, *, precision: float) -> tuple[Coder, dict[str, Any]]:
@@ -56,13 +59,14 @@ def certify_answers(
         raise HicuError("No text of the audit has a word in it. Check its text column.")
     familiarity, is_familiar = Familiarity.fit(
         [Note.of(corpus[row]) for row in readable],
-        [terms_of(fitted, answers.final[row]) for row in readable],
+        [answers.judged[row].known_wordings for row in readable],
         audit.unit[readable].tolist(),
         record.salt,
     )
     unlike = np.array(readable)[~np.array(is_familiar)]
     audit.confidence[unlike] = NEVER
-    threshold = lowest_safe_threshold(audit, precision)
+    floor = 1 - _MOST_DOUBT * (1 - precision) if fitted.counts else 0.0
+    threshold = lowest_safe_threshold(audit, precision, floor)
     passes = audit.confidence >= (np.inf if threshold is None else threshold)
     name = short_id(fitted.card.id, precision, record.salt.hex(), audit.unit.tolist(), familiarity.to_json())
     report: dict[str, Any] = {
