@@ -1,4 +1,4 @@
-"""Signs that do the work of cues: boxes, plus and minus, and question marks."""
+"""Signs that do the work of cues: boxes, plus and minus, question marks and a year in brackets."""
 
 import re
 from bisect import bisect_left
@@ -11,7 +11,7 @@ from hicu.text.words import Words
 
 _NO = r"[☐□❑◻○⊖∅]|\[[ _-]{0,3}\]|\( {0,2}[-\u2014]? {0,2}\)|(?<![^\s,;:])-(?=[^\W\d])"
 _YES = r"[☒☑✓✔✗✘■⊕]|\[ ?[xX+*✓✔] ?\]|\( ?[xX+] ?\)|(?<![^\s,;:])\+(?= ?[^\W\d])"
-SIGN = re.compile(rf"(?=[^\w\s.,])(?:(?P<no>{_NO})|(?P<yes>{_YES})|(?P<query>\?))")
+SIGN = re.compile(rf"(?=[^\w\s.,])(?:(?P<no>{_NO})|(?P<yes>{_YES})|(?P<query>\?)|(?P<year>\((?:19|20)\d\d\)))")
 _QUERIED = 5  # words
 
 
@@ -23,7 +23,7 @@ def scopes_of_signs(
     def word_after(sign: re.Match[str]) -> int:
         return bisect_left(words.starts, sign.end(), statement.start, statement.stop)
 
-    marks = [sign for sign in signs if not sign["query"]]
+    marks = [sign for sign in signs if sign["no"] or sign["yes"]]
     if not any(sign["yes"] for sign in marks):  # a lone hyphen is a dash
         marks = [sign for sign in marks if sign[0] != "-"]
     places = [statement.start, *map(word_after, marks), statement.stop]
@@ -40,7 +40,10 @@ def scopes_of_signs(
                 first, end = _one_clause(first, end, clause, is_behind=is_behind)
             yield Scope(first, end, Context.DENIED.value, Span(*sign.span()))
     for sign in signs:
-        if sign["query"]:
+        if sign["year"]:
+            first, end = _one_clause(statement.start, word_after(sign) - 1, clause, is_behind=True)
+            yield Scope(first, end, Context.PAST.value, Span(*sign.span()))
+        elif sign["query"]:
             word = word_after(sign)
             if word < statement.stop and words.folded[word] in language.no | language.yes:
                 continue

@@ -20,6 +20,7 @@ _OF_SECTION = {
     Section.FAMILY_HISTORY: Cue(Context.FAMILY.value),
     Section.DIFFERENTIAL: Cue(Context.UNCERTAIN.value),
 }
+_WARNING = Cue(Context.HYPOTHETICAL.value)
 _VERDICTS = (Context.RESOLVED | Context.RULED_OUT).value  # may follow as a sentence: "Sepsis. Resolved."
 _PERSON = (Context.FAMILY | Context.OTHER_PERSON).value
 
@@ -40,13 +41,15 @@ class Contexts:
         self._words, self._sentences, self._bodies = words, sentences, bodies
         self._clause, self._language = clause, language
         self._leads: dict[int, list[tuple[Cue, Span]]] = defaultdict(list)  # by the start of the sentence
+        self._warnings: set[Span] = set()  # headings such as "Return precautions"
         self.scopes: dict[int, list[Scope]] = {}
         self.cue_words: list[int] = []
         found = self._by_statement(cues.find(words.folded, clause))
         signs = self._signs()
         for number, sentence in enumerate(sentences):
-            if number in found or number in signs or sentence.section in _OF_SECTION or sentence.lead is not None:
-                self._read(number, found.get(number, []), signs.get(number, []))
+            of_section = _WARNING if sentence.heading in self._warnings else _OF_SECTION.get(sentence.section)
+            if number in found or number in signs or of_section or sentence.lead is not None:
+                self._read(number, found.get(number, []), signs.get(number, []), of_section)
 
     def _by_statement(self, found: Iterator[Found]) -> dict[int, list[Found]]:
         by_statement: dict[int, list[Found]] = defaultdict(list)
@@ -56,6 +59,8 @@ class Contexts:
                 number += 1
             if one.first >= self._bodies[number].start:
                 by_statement[number].append(one)
+            elif one.cue.context == Context.HYPOTHETICAL and (heading := self._sentences[number].heading):
+                self._warnings.add(heading)
         return by_statement
 
     def _signs(self) -> dict[int, list[re.Match[str]]]:
@@ -66,10 +71,10 @@ class Contexts:
                 by_statement[number].append(sign)
         return by_statement
 
-    def _read(self, number: int, found: list[Found], signs: list[re.Match[str]]) -> None:
+    def _read(self, number: int, found: list[Found], signs: list[re.Match[str]], of_section: Cue | None) -> None:
         sentence, body, words = self._sentences[number], self._bodies[number], self._words
         cues = [one for one in found if one.cue.context]
-        if not body or not (cues or signs or sentence.section in _OF_SECTION or sentence.lead in self._leads):
+        if not body or not (cues or signs or of_section or sentence.lead in self._leads):
             return
         scopes = Scopes(
             words=words,
@@ -81,7 +86,9 @@ class Contexts:
             found=found,
         )
         for one in cues:
-            is_boxed = any(0 <= words.starts[one.first] - sign.end() <= 1 and not sign["query"] for sign in signs)
+            is_boxed = any(
+                0 <= words.starts[one.first] - sign.end() <= 1 and (sign["no"] or sign["yes"]) for sign in signs
+            )
             if not (is_boxed and words.folded[one.first] in self._language.no):
                 self._apply(number, one, scopes)
         if signs:
@@ -89,10 +96,10 @@ class Contexts:
                 self._add(number, scope)
         inherited = list(self._leads.get(sentence.lead, ())) if sentence.lead is not None else []
         is_of_person = any(scope.context & _PERSON for scope in self.scopes.get(number, ()))
-        if sentence.section in _OF_SECTION and sentence.heading:
+        if of_section and sentence.heading:
             is_other = sentence.section is Section.FAMILY_HISTORY and is_of_person
             if not (is_other and all(scope.context != Context.FAMILY for scope in self.scopes[number])):
-                inherited.append((_OF_SECTION[sentence.section], sentence.heading))
+                inherited.append((of_section, sentence.heading))
         for cue, span in inherited:
             for first, end in scopes.forward(body.start, cue, is_heading=True):
                 self._add(number, Scope(first, end, cue.context, span))

@@ -76,7 +76,7 @@ LANGUAGES = {
         ),
         last_item=word_set("or nor"),
         and_=word_set("and"),
-        contrast=word_set("but however although though otherwise because which meanwhile given"),
+        contrast=word_set("but however although though otherwise because which meanwhile given due secondary"),
         cause=word_set("with due secondary after following"),
         is_=word_set("is was has"),
         are=word_set("are were have both all"),
@@ -108,7 +108,7 @@ LANGUAGES = {
             "a an the his her their my your our patient pt s own both one two three 1 2 3 maternal paternal older "
             "younger elder twin half great late biological adult"
         ),
-        beside=word_set("with by to per from for of about called told informed asked updated"),
+        beside=word_set("with by to per from called told informed asked updated"),
         in_=word_set("in"),
         who=word_set("who whose"),
         connectives=word_set("a an and as at by for from his her in into nor of on or the to with without any vs"),

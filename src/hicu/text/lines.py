@@ -80,8 +80,10 @@ class Lines:
         if mark not in ".?":
             return True
         following = _first_word(text, stop.end())
+        is_answered = following.lower() in language.yes or following.lower() in language.no
+        if text[position - 2 : position] == "..":
+            return not is_answered
         if mark == "?":  # not before its answer, nor as shorthand for "possible"
-            is_answered = following.lower() in language.yes or following.lower() in language.no
             return not is_answered and text[position - 1 : position].isalnum()
         if text[max(position - 8, 0) : position].isalpha() and position >= 8:
             return True  # too long for a shortened word

@@ -20,7 +20,7 @@ from hicu.text.shorthand import Shorthand
 from hicu.text.words import Words, split_words
 
 _SAVED = "reading.json"
-_CLAUSE_END = re.compile(r"[()\[\]=|\t\u2014☐☒☑?]|[,:](?!\d)|(?<!\d)[,:]|-(?<=[ -]-)|-(?= )")
+_CLAUSE_END = re.compile(r"[()\[\]=|\t\u2014☐☒☑?]|[,:](?!\d)|(?<!\d)[,:]|-(?<=[ -]-)|-(?= )|\.\.\.")
 
 
 class _Tables(NamedTuple):

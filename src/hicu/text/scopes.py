@@ -70,6 +70,8 @@ class Scopes:
             yield start, self._phrase_end(start, stop)
             return
         stop = self._list_end(start, stop, cue)
+        if cue.context & _UNCERTAIN:  # "suspected stroke with weakness": the weakness is certain
+            stop = self._before_cause(start + 1, stop)
         if cue.context & _DENIED:
             for aside in self.found:
                 if aside.cue.stops & _ASIDE and start < aside.first < stop:
@@ -134,6 +136,12 @@ class Scopes:
                     break
             end = following
         return end
+
+    def _before_cause(self, start: int, stop: int) -> int:
+        for word in range(start, self._clause_end(start - 1, stop)):
+            if self.words.folded[word] in self.language.cause:
+                return word
+        return stop
 
     def _is_closed_after(self, start: int, stop: int) -> bool:
         return not self.language.last_item.isdisjoint(self.words.folded[start:stop])
