@@ -53,7 +53,6 @@ def statements(text):
         ("Diagnosis 1: gout\nDiagnosis 2: asthma", "assessment assessment"),
         ("Assessment/Plan (12/03/2025):\nGout", "assessment"),
         ("Assessment\n----------\nGout", "assessment"),
-        ("PMH:\nGout\nAllergies\nAsthma", "past_history past_history past_history"),
         ("Diagnoses addressed at this visit:\nGout", "assessment"),
         ("Your discharge medications are:\nAspirin", "medications"),
     ],

@@ -78,6 +78,8 @@ class Layout:
             opens_block = start == block.start
             may_stand_alone = len(spans) == 1 and self._may_be_heading(block)
             heading = self._headings.opening(text, start, end, may_stand_alone=may_stand_alone)
+            if heading and self._is_problem(heading, start):
+                heading = None
             if heading:
                 lead = self._lead = None
                 self._enter(heading, start, is_inline=heading.end < block.end)
@@ -118,6 +120,12 @@ class Layout:
             return False
         line = self._words.text[block.start : min(block.end, block.start + 20)]
         return block.marker in (Marker.NONE, Marker.HASH) or (line.isupper() and block.after_blank)
+
+    def _is_problem(self, heading: Heading, start: int) -> bool:
+        """Among problems, "PE:" and "ALL:" are diseases, and not the examination and the allergies."""
+        if self._place.section not in _BY_PROBLEM or heading.section not in (Section.EXAMINATION, Section.ALLERGIES):
+            return False
+        return len(self._words.text[start : heading.end].strip(": ")) in (2, 3)
 
     def _enter(self, heading: Heading, start: int, *, is_inline: bool) -> None:
         if heading.section is None:

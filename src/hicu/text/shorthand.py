@@ -199,6 +199,8 @@ def _choose(senses: list[Sense], written: str, words: Words, first: int, end: in
     near = {*map(_clue, words.folded[low:first] + words.folded[end:high]), f"@{sentence.section.name.lower()}"}
     if _is_alone(words, first, end):
         near.add("@alone")
+    if words.gap(end) == ". " and end < len(words.forms) and "".join(words.forms[low : end + 1]).isupper():
+        near.add("@title")  # "MS. GRAY"
     scores = [_ADJACENT_WORTH * len(sense.adjacent & adjacent) + len(sense.near & near) for sense in senses]
     if not max(scores) and not default and not senses[0].is_ordinary:
         far = set(map(_clue, words.folded[max(first - _FAR, 0) : first] + words.folded[end : end + _FAR]))
