@@ -10,6 +10,7 @@ import hicu
 from hicu.coder.coder import model_of
 from hicu.corpus.documents import CodedSpan
 from hicu.scorers.base import Run, Task
+from hicu.scorers.network.embeddings import Embeddings
 from hicu.scorers.stack.candidates import Candidates, best_keys
 from hicu.scorers.stack.folds import Folds
 from hicu.scorers.stack.members import MEMBERS
@@ -116,7 +117,8 @@ def test_a_hierarchy_with_no_titles_is_learnt_from_the_corpus(corpus):
     assert coder.suggest(["Has sepsis. Seen today."])[0].codes == ("S",)
 
 
-def test_an_embedding_model_is_copied_into_the_folder_and_never_downloaded_unasked(tmp_path, monkeypatch):
+@pytest.fixture
+def tiny_model(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     transformers = pytest.importorskip("transformers")
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *FILLER, *" ".join(TITLES.values()).lower().split()]
@@ -125,6 +127,24 @@ def test_an_embedding_model_is_copied_into_the_folder_and_never_downloaded_unask
     transformers.BertTokenizer({word: at for at, word in enumerate(dict.fromkeys(words))}).save_pretrained(
         tmp_path / "tiny"
     )
+    return tmp_path / "tiny"
+
+
+def test_the_prompts_that_an_embedding_model_asks_for_are_passed_also_after_loading(tiny_model, tmp_path):
+    library = pytest.importorskip("sentence_transformers")
+    plain = library.SentenceTransformer(str(tiny_model))
+    library.SentenceTransformer(str(tiny_model), prompts={"query": "seen ", "passage": "plan "}).save(str(tiny_model))
+    Embeddings.build(str(tiny_model), False, ["asthma"], lambda share: None).save(tmp_path / "saved")
+    query, passage, bare = plain.encode(["seen asthma", "plan asthma", "asthma"], normalize_embeddings=True)
+
+    loaded = Embeddings.load(tmp_path / "saved", 2)
+
+    assert loaded.terms[0] == pytest.approx(passage, abs=1e-3)
+    assert loaded.encode(["asthma"])[0] == pytest.approx(query, abs=1e-5)
+    assert Embeddings.load(tmp_path / "saved", 1).encode(["asthma"])[0] == pytest.approx(bare, abs=1e-5)
+
+
+def test_an_embedding_model_is_copied_into_the_folder_and_never_downloaded_unasked(tiny_model, tmp_path):
     coder = hicu.train(notes(60), TREE, settings=NO_NETWORK | {"embeddings": tmp_path / "tiny"})
     coder.save(tmp_path / "model")
     shutil.rmtree(tmp_path / "tiny")

@@ -7,38 +7,53 @@ from typing import Any
 import numpy as np
 
 from hicu.errors import HicuError, import_extra
-from hicu.io.storage import read_arrays, write_arrays
+from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
 
 _AT_ONCE = 2000
 
 
 class Embeddings:
-    def __init__(self, model: Any, terms: np.ndarray) -> None:
-        self._model, self.terms = model, terms
+    """Some models ask for a prompt before a query, and another before a document. Here the terms are the documents."""
+
+    def __init__(self, model: Any, terms: np.ndarray, query_prompt: str | None) -> None:
+        self._model, self.terms, self._query_prompt = model, terms, query_prompt
 
     @classmethod
     def build(cls, source: str, download: bool, terms: Sequence[str], report: Callable[[float], None]) -> "Embeddings":
         """`source` is a folder, or the name of a model on the Hugging Face hub."""
-        blank, parts = cls(_open(source, download), np.zeros(0)), []
+        model, parts = _open(source, download), []
+        prompt = _prompt(model, "document", "passage", "corpus")
         for start in range(0, len(terms), _AT_ONCE):
-            parts.append(blank.encode(terms[start : start + _AT_ONCE]).astype(np.float16))
+            parts.append(_encode(model, terms[start : start + _AT_ONCE], prompt).astype(np.float16))
             report((start + _AT_ONCE) / len(terms))
-        return cls(blank._model, np.concatenate(parts).astype(np.float32))
+        return cls(model, np.concatenate(parts).astype(np.float32), _prompt(model, "query"))
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """Unit vectors."""
-        return self._model.encode(list(texts), batch_size=64, normalize_embeddings=True, show_progress_bar=False)
+        """Unit vectors, to set beside those of the terms."""
+        return _encode(self._model, texts, self._query_prompt)
 
     def save(self, folder: Path) -> None:
         self._model.save(str(folder), create_model_card=False, safe_serialization=True)
         for file in folder.rglob("*.safetensors"):  # written for their owner alone, whatever the umask
             file.chmod(folder.stat().st_mode & 0o666)
         write_arrays(folder / "term_vectors.safetensors", {"terms": self.terms.astype(np.float16)})
+        write_json(folder / "query_prompt.json", self._query_prompt)
 
     @classmethod
-    def load(cls, folder: Path) -> "Embeddings":
+    def load(cls, folder: Path, version: int) -> "Embeddings":
+        """A ranker of format 1 learnt from vectors that were made without prompts, so it goes on without."""
         terms = read_arrays(folder / "term_vectors.safetensors")["terms"]
-        return cls(_open(str(folder), download=False), terms.astype(np.float32))
+        prompt = read_json(folder / "query_prompt.json") if version > 1 else None
+        return cls(_open(str(folder), download=False), terms.astype(np.float32), prompt)
+
+
+def _prompt(model: Any, *names: str) -> str | None:
+    """The first prompt that the model has under one of these names. `None` leaves it to the model's default."""
+    return next((model.prompts[name] for name in names if model.prompts.get(name)), None)
+
+
+def _encode(model: Any, texts: Sequence[str], prompt: str | None) -> np.ndarray:
+    return model.encode(list(texts), prompt=prompt, batch_size=64, normalize_embeddings=True, show_progress_bar=False)
 
 
 def _open(source: str, download: bool) -> Any:

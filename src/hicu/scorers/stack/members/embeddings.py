@@ -71,7 +71,7 @@ class SentenceEmbeddings(Proposer):
     def load(cls, folder: Path, resources: Resources, version: int) -> Self:
         from hicu.scorers.network.embeddings import Embeddings
 
-        return cls(resources=resources, embeddings=Embeddings.load(folder))
+        return cls(resources=resources, embeddings=Embeddings.load(folder, version))
 
 
 def _embed_terms(training: TrainingSet) -> "Embeddings":
