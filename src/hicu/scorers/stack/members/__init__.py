@@ -3,6 +3,7 @@
 from hicu.scorers.stack.members.associations import Associations
 from hicu.scorers.stack.members.base import Member
 from hicu.scorers.stack.members.characters import Characters
+from hicu.scorers.stack.members.concepts import Concepts
 from hicu.scorers.stack.members.coverage import Coverage
 from hicu.scorers.stack.members.embeddings import SentenceEmbeddings
 from hicu.scorers.stack.members.linear import LinearModel
@@ -19,6 +20,7 @@ MEMBERS: dict[str, type[Member]] = {
     "associations": Associations,
     "characters": Characters,
     "coverage": Coverage,
+    "concepts": Concepts,
     "linear": LinearModel,
     "neighbours": Neighbours,
     "embeddings": SentenceEmbeddings,

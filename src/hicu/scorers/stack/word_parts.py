@@ -1,0 +1,102 @@
+"""The concepts that a medical word is made of: arthralgia is joint and pain, as "painful joints" is."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from hicu.text.tokens import fold, stemmer
+
+_SPELLINGS = re.compile(r"ph|[tcr]h|[ao]e|our|[ykz]")
+_PLAIN = {"ph": "f", "th": "t", "ch": "c", "rh": "r", "ae": "e", "oe": "e", "our": "or", "y": "i", "k": "c", "z": "s"}
+_DOUBLED = re.compile(r"(.)\1")
+_ENDING = re.compile(r"[aeiou]?(?:al|ari?|ic|icali?|ia|ous|s[ie]s|tic|sm|um|us|ion|tion|ive|ed|ing)?[aeo]?s?")
+_LINKS = ("", "o", "i")
+_SHORTEST_REST = 4  # letters, of what is left of a word beside its known parts
+_SHORT_PART = 3  # letters, up to which a part stands in many words by chance
+_ROOT_LETTERS = 7  # of an unknown word, which then stand for all its forms
+_LONGEST_WORD = 40
+
+
+class _Analysis(NamedTuple):
+    doubt: int  # the number of parts, with short ones counted twice
+    concepts: list[str]
+
+
+def built_in_table() -> str:
+    return files(__package__).joinpath("word_parts.txt").read_text("utf-8")
+
+
+def _plain(word: str) -> str:
+    return _DOUBLED.sub(r"\1", _SPELLINGS.sub(lambda match: _PLAIN[match[0]], fold(word)))
+
+
+class WordParts:
+    def __init__(self, table: str) -> None:
+        """`table` is in the form of word_parts.txt."""
+        self.table = table
+        self._stem = stemmer("english")
+        self._words: dict[str, list[str]] = defaultdict(list)
+        self._parts: dict[str, list[str]] = defaultdict(list)
+        for line in table.splitlines():
+            entries = line.partition("#")[0].split()
+            for entry in entries:
+                kind = self._parts if "-" in entry else self._words
+                kind[_plain(entry.strip("-"))].append(entries[0])
+        self._suffixes = {_plain(entry[1:]) for entry in table.split() if entry.startswith("-")}
+        self._stems = {self._stem(word): concepts for word, concepts in reversed(self._words.items())}
+        self.concepts = lru_cache(maxsize=200_000)(self._concepts)
+
+    def _concepts(self, word: str) -> tuple[str, ...]:
+        word = _plain(word)
+        found = self._listed(word)
+        if not found and word.isalpha() and len(word) <= _LONGEST_WORD:
+            found = self._analyse(word)
+        return tuple(dict.fromkeys(found or [self._root(word)]))
+
+    def _listed(self, word: str) -> list[str]:
+        return self._words.get(word) or self._words.get(word.removesuffix("s")) or []
+
+    def _root(self, word: str) -> str:
+        return "?" + self._stem(word)[:_ROOT_LETTERS]
+
+    def _analyse(self, word: str) -> list[str]:
+        """The parts that make up the word. Failing that, those that begin or end it, and the rest."""
+        tails = self._tails(word)
+        if 0 in tails:
+            return tails[0].concepts
+        if found := self._stems.get(self._stem(word)):
+            return found
+        for end in range(len(word) - _SHORTEST_REST, _SHORT_PART, -1):
+            if word[:end] in self._parts:
+                return [*self._parts[word[:end]], *self._concepts(word[end:].removeprefix("o"))]
+        for start in range(_SHORTEST_REST, len(word) - _SHORT_PART + 1):
+            if start in tails and tails[start].doubt == 1:
+                return [*self._concepts(word[:start].removesuffix("o")), *tails[start].concepts]
+        return []
+
+    def _tails(self, word: str) -> dict[int, _Analysis]:
+        """The likeliest analysis from each place from which all of the word is known."""
+        tails: dict[int, _Analysis] = {}
+        for start in range(len(word) - 2, -1, -1):
+            options = []
+            if start and len(word) - start > _SHORTEST_REST and (whole := self._listed(word[start:])):
+                options.append(_Analysis(1, whole))
+            for end in range(len(word), start + 1, -1):
+                part = word[start:end]
+                if part not in self._parts:
+                    continue
+                is_sure = len(part) > _SHORT_PART or part in self._suffixes
+                if (is_sure or not start) and _ENDING.fullmatch(word, end):
+                    options.append(_Analysis(1, self._parts[part]))
+                nexts = [end + len(link) for link in _LINKS if word.startswith(link, end)]
+                nexts += [end - 1] * is_sure  # doubled letters were made single, so two parts may share one
+                options += [
+                    _Analysis(tails[place].doubt + 2 - is_sure, self._parts[part] + tails[place].concepts)
+                    for place in nexts
+                    if place in tails
+                ]
+            if options:
+                tails[start] = min(options, key=lambda option: option.doubt)
+        return tails
