@@ -11,6 +11,8 @@ from scipy import sparse
 
 Matrix: TypeAlias = sparse.csr_array
 SMALLEST_SCORE = 1e-30
+_LOW_HALF = 2**31 - 1
+_LONG_ROW = 300  # entries, from which selecting row by row beats sorting them all
 
 
 def from_dense(scores: np.ndarray) -> Matrix:
@@ -43,7 +45,7 @@ def count_pairs(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -
 
 def indicator(rows: Iterable[Iterable[str]], columns: Sequence[str]) -> Matrix:
     """1 where a row has a column's code. Codes that are not columns are passed over."""
-    number = {code: at for at, code in enumerate(columns)}
+    number = {code: column for column, code in enumerate(columns)}
     return from_rows([{number[code]: 1.0 for code in codes if code in number} for codes in rows], len(columns))
 
 
@@ -93,11 +95,27 @@ def ranked(matrix: Matrix, row: int, top: int | None = None) -> np.ndarray:
     return start + np.argsort(-scores, kind="stable")[:top]
 
 
+def order_within(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The order by rising group, and within one by falling score, as 32-bit floats. Ties go to the earlier.
+
+    NumPy sorts plain integers ten times as fast as it finds an order, so each key is packed with its position.
+    """
+    if groups.max(initial=0) >= _LOW_HALF:
+        groups = np.unique(groups, return_inverse=True)[1]
+    bits = (np.float32(0) - scores.astype(np.float32)).view(np.int32)
+    rising = bits ^ (bits >> 31 & 0x7FFFFFFF)  # integers in the order of those floats
+    position = np.arange(len(scores))
+    by_score = np.sort(rising.astype(np.int64) << 32 | position) & _LOW_HALF
+    return by_score[np.sort(groups[by_score].astype(np.int64) << 32 | position) & _LOW_HALF]
+
+
 def ranks_within(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Each score's place in its group, from 0 for the best. Ties go to the earlier."""
-    order = np.lexsort((-scores, groups))
+    order = order_within(groups, scores)
+    position = np.arange(len(order))
+    starts = np.maximum.accumulate(position * (np.diff(groups[order], prepend=-1) != 0))
     ranks = np.empty(len(order), np.int64)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    ranks[order] = position - starts
     return ranks
 
 
@@ -110,8 +128,8 @@ def group_max(groups: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
 
 def positions(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Where each wanted key stands among the sorted keys, or -1."""
-    at = np.searchsorted(keys, wanted)
-    return np.where(np.append(keys, -1)[at] == wanted, at, -1)
+    places = np.searchsorted(keys, wanted)
+    return np.where(np.append(keys, -1)[places] == wanted, places, -1)
 
 
 def runs(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -122,7 +140,12 @@ def runs(starts: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def best(matrix: Matrix, top: int) -> Matrix:
     """Only the best entries of each row."""
-    keep = np.zeros(matrix.nnz, bool)
-    for row in range(matrix.shape[0]):
+    lengths = np.diff(matrix.indptr)
+    if lengths.max(initial=0) <= top:
+        return kept(matrix, np.ones(matrix.nnz, bool))
+    if matrix.nnz < _LONG_ROW * len(lengths):
+        return kept(matrix, ranks_within(row_of_entries(matrix), matrix.data) < top)
+    keep = np.repeat(lengths <= top, lengths)
+    for row in np.flatnonzero(lengths > top).tolist():
         keep[ranked(matrix, row, top)] = True
     return kept(matrix, keep)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from hicu.hierarchy.tree import Hierarchy
+from hicu.io.storage import read_arrays, write_arrays
 
 _CATEGORY_DEPTH = 3  # chapter, section, category
 
@@ -34,6 +36,17 @@ class Ancestry:
         chapter = numbered([path[: 1 + top][-1] for path in paths])
         depth = np.array(list(map(len, paths)))
         return cls(depth=depth, parent=parent, category=category, chapter=chapter, nodes=len(numbers))
+
+    def save(self, folder: Path) -> None:
+        """Walking a large hierarchy again would take longer than loading it."""
+        write_arrays(
+            folder / "ancestry.safetensors", {name: np.asarray(part, np.int32) for name, part in vars(self).items()}
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> "Ancestry":
+        arrays = read_arrays(folder / "ancestry.safetensors")
+        return cls(**arrays | {"nodes": arrays["nodes"].item()})
 
     @property
     def groups(self) -> dict[str, np.ndarray]:

@@ -1,11 +1,23 @@
 """The pairs of a text and a label that the ranker puts in order. A pair's key is text x labels + label."""
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 
 from hicu.scorers.stack.ancestry import Ancestry
 from hicu.utils.sparse import Matrix, best, group_max, positions, ranks_within, row_of_entries
 
 Columns = dict[str, np.ndarray]
+
+
+class _Relatives(NamedTuple):
+    """For each candidate. A family is a text's candidates that have one parent, and -1 stands for none."""
+
+    parent: np.ndarray  # as a candidate
+    family: np.ndarray
+    children: np.ndarray  # as a family
+    category: np.ndarray
 
 
 class Candidates:
@@ -25,7 +37,7 @@ class Candidates:
     def values_by_key(self, keys: np.ndarray, columns: Columns) -> Columns:
         """Columns that have an entry for each of other rising keys, with 0 for a candidate that is not among them."""
         found = positions(keys, self.keys)
-        return {name: np.append(values, 0)[found] for name, values in columns.items()}
+        return {name: np.append(values, np.zeros(1, values.dtype))[found] for name, values in columns.items()}
 
     def lead(self, values: np.ndarray) -> np.ndarray:
         """Each value less the best of the text's other candidates."""
@@ -33,19 +45,29 @@ class Candidates:
 
     def standing(self, name: str, values: np.ndarray) -> Columns:
         """How each candidate stands among the text's others by a value, and how its relatives do."""
-        ancestry, values = self._ancestry, values.astype(np.float32)
+        relatives, values = self._relatives, values.astype(np.float32)
+        best_child = group_max(relatives.family, values, len(self) + 1)  # the last is for no family
+        return {
+            f"{name}_rank": ranks_within(self.text, values),
+            f"{name}_lead": self.lead(values),
+            f"{name}_lead_in_category": _lead(relatives.category, values),
+            f"{name}_of_parent": np.append(values, 0)[relatives.parent],
+            f"{name}_of_children": best_child[relatives.children],
+        }
+
+    @cached_property
+    def _relatives(self) -> _Relatives:
+        ancestry = self._ancestry
         first_node = self.text * ancestry.nodes
         nodes = first_node + self.label
         parents = first_node + ancestry.parent[self.label]
         families, family = np.unique(parents, return_inverse=True)
-        best_child = group_max(family, values, len(families))
-        return {
-            f"{name}_rank": ranks_within(self.text, values),
-            f"{name}_lead": self.lead(values),
-            f"{name}_lead_in_category": _lead(first_node + ancestry.category[self.label], values),
-            f"{name}_of_parent": np.append(values, 0)[positions(nodes, parents)],
-            f"{name}_of_children": np.append(best_child, 0)[positions(families, nodes)],
-        }
+        return _Relatives(
+            parent=positions(nodes, parents),
+            family=family,
+            children=positions(families, nodes),
+            category=np.unique(first_node + ancestry.category[self.label], return_inverse=True)[1],
+        )
 
 
 def best_keys(scores: Matrix, number: int) -> np.ndarray:
@@ -54,9 +76,11 @@ def best_keys(scores: Matrix, number: int) -> np.ndarray:
     return row_of_entries(top).astype(np.int64) * scores.shape[1] + top.indices
 
 
-def _lead(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
-    names, group = np.unique(groups, return_inverse=True)
-    is_best = ranks_within(group, values) == 0
-    first = group_max(group, values, len(names))
-    second = group_max(group, values * ~is_best, len(names))
-    return values - np.where(is_best, second[group], first[group])
+def _lead(group: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Groups are numbered from 0, with few gaps."""
+    size = group.max(initial=0) + 1
+    first = group_max(group, values, size)[group]
+    is_best = values == first
+    is_tied = np.bincount(group, is_best, size)[group] > 1
+    second = group_max(group, values * ~is_best, size)[group]
+    return values - np.where(is_best & ~is_tied, second, first)

@@ -61,6 +61,7 @@ class Ensemble:
         resources = self.resources
         resources.matcher.save(folder)
         write_arrays(folder / "counts.safetensors", asdict(resources.vocabulary) | {"term_uses": resources.term_uses})
+        resources.ancestry.save(folder)
         self.ranker.save(folder)
         for name, member in self.members.items():
             (folder / name).mkdir()
@@ -84,7 +85,7 @@ class Ensemble:
             kind=KINDS[description["texts"]],
             hierarchy=hierarchy,
             matcher=matcher,
-            ancestry=Ancestry.of(matcher.labels, hierarchy),
+            ancestry=Ancestry.load(folder),
             vocabulary=Vocabulary(counts["hashes"], counts["idf"]),
             term_uses=counts["term_uses"],
         )

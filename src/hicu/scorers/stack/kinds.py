@@ -25,6 +25,7 @@ class TextKind(ABC):
     name: str
     most_ranked: int  # texts that the ranker learns from
     trees: int
+    learning_rate: float
     random_splits: bool
     parents_proposed: int  # how many of a text's best matches bring their parents as candidates
 
@@ -45,6 +46,7 @@ class Notes(TextKind):
     name = "notes"
     most_ranked = 4000
     trees = 300
+    learning_rate = 0.06
     random_splits = False
     parents_proposed = 0
 
@@ -68,7 +70,8 @@ class Notes(TextKind):
 class Phrases(TextKind):
     name = "short phrases"
     most_ranked = 15_000
-    trees = 500
+    trees = 250
+    learning_rate = 0.1
     random_splits = True  # a phrase has one right candidate, so there are few to learn from, and these overfit less
     parents_proposed = 5
 

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
 from hicu.io.storage import read_json, write_json
 from hicu.scorers.stack.candidates import Columns
+from hicu.scorers.stack.forest import MOST_LEAVES, Forest, parse_trees
 from hicu.scorers.stack.plan import Plan
 
 _LEAST_IN_LEAF = 20
 _OPTIONS = {
     "objective": "binary",
-    "learning_rate": 0.06,
-    "num_leaves": 31,
+    "num_leaves": MOST_LEAVES - 1,
     "min_data_in_leaf": _LEAST_IN_LEAF,
     "lambda_l2": 10.0,
     "max_delta_step": 3.0,
     "feature_fraction": 0.4,
     "max_bin": 127,
+    "use_missing": False,
     "deterministic": True,
     "force_col_wise": True,
     "verbosity": -1,
@@ -38,8 +38,8 @@ def in_order(names: Iterable[str]) -> list[str]:
 
 
 def table(columns: Columns, names: Sequence[str]) -> np.ndarray:
-    """Candidates by features."""
-    return np.stack([columns[name] for name in names], axis=1, dtype=np.float32)
+    """Candidates by features, stored feature by feature."""
+    return np.stack([columns[name] for name in names], dtype=np.float32).T
 
 
 def _start(features: np.ndarray) -> np.ndarray:
@@ -50,10 +50,9 @@ def _start(features: np.ndarray) -> np.ndarray:
 class Ranker:
     def __init__(self, trees: str, columns: list[str]) -> None:
         """`trees` is LightGBM's text, and `columns` names their features in order."""
-        import lightgbm
-
         self.trees, self.columns = trees, columns
-        self._booster: Any = lightgbm.Booster(model_str=trees) if trees else None
+        parsed = parse_trees(trees)
+        self._stages = [Forest(stage) for stage in (parsed[:_FIRST_TREES], parsed[_FIRST_TREES:]) if stage]
 
     @classmethod
     def fit(cls, features: np.ndarray, columns: list[str], right: np.ndarray, plan: Plan) -> "Ranker":
@@ -65,6 +64,7 @@ class Ranker:
         options = _OPTIONS | {
             # A candidate that no term matches weighs 0.005 at first, so in a small corpus no leaf could weigh enough.
             "min_sum_hessian_in_leaf": min(1.0, len(features) / _ENOUGH),
+            "learning_rate": plan.kind.learning_rate,
             "extra_trees": plan.kind.random_splits,
             "seed": plan.seed,
         }
@@ -73,11 +73,11 @@ class Ranker:
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         """Most candidates are plainly wrong after the first trees, and the rest are not run on them."""
         odds = _start(features)
-        if self._booster and len(features):
-            odds += self._booster.predict(features, raw_score=True, num_iteration=_FIRST_TREES)
-            hopeful = odds > _HOPELESS
-            if hopeful.any() and self._booster.num_trees() > _FIRST_TREES:
-                odds[hopeful] += self._booster.predict(features[hopeful], raw_score=True, start_iteration=_FIRST_TREES)
+        hopeful, values = np.arange(len(odds)), features.T
+        for forest in self._stages:
+            odds[hopeful] += forest.margins(values)
+            remains = np.flatnonzero(odds[hopeful] > _HOPELESS)
+            hopeful, values = hopeful[remains], values.take(remains, axis=1)
         return expit(odds)
 
     def save(self, folder: Path) -> None:

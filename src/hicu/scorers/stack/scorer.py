@@ -11,6 +11,7 @@ from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
 from hicu.scorers.stack.ensemble import Ensemble
 from hicu.scorers.stack.fitting import assist_stack, fit_stack
 from hicu.scorers.stack.format_1 import load_format_1
+from hicu.scorers.stack.long_notes import LONGEST_PART, read_in_parts
 from hicu.scorers.stack.members import MEMBERS
 from hicu.settings.schema import NETWORK_KEYS, STACK_KEYS, TERMS_KEYS, Settings
 from hicu.utils.sparse import Matrix
@@ -42,6 +43,8 @@ class StackScorer(Scorer):
         return cls(ensemble), held_out.documents, held_out.scores
 
     def read(self, texts: Sequence[str]) -> ScoredBatch:
+        if max(map(len, texts), default=0) > LONGEST_PART:
+            return read_in_parts(self.ensemble.read, texts)
         return self.ensemble.read(texts)
 
     def save(self, folder: Path) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from hicu.scorers.stack.members.base import Opinion, Proposer, TrainingSet
 from hicu.scorers.stack.observation import Observation
 from hicu.scorers.stack.vocabulary import Vectors
 from hicu.text.tokens import Span
-from hicu.utils.sparse import Matrix, best, kept, positions, row_of_entries, with_data
+from hicu.utils.sparse import Matrix, best, kept, order_within, positions, row_of_entries, runs, with_data
 
 _FEATURES_KEPT = 60  # for each label
 _WEAKEST = 0.05
@@ -55,18 +55,25 @@ class Associations(Proposer):
             found = {"association": candidates.values(strongest), "associations": candidates.values(summed)}
             return found | candidates.standing("association", found["association"])
 
+        strongest_features = cache(partial(self._strongest_features, seen))
+
         def evidence(row: int, labels: Sequence[int]) -> list[list[Span]]:
             """The words that went with each code most in training."""
-            features = np.flatnonzero(seen.feature_text == row)
-            numbers = positions(self.resources.vocabulary.hashes, seen.features[features])
-            features, numbers = features[numbers >= 0], numbers[numbers >= 0]
-            if not len(features):
-                return [[] for _ in labels]
-            strengths = self.strength[numbers][:, labels].toarray()
-            return [
-                [seen.span_of(feature)] if strength else []
-                for strength, feature in zip(strengths.max(axis=0), features[strengths.argmax(axis=0)], strict=True)
-            ]
+            keys, features = strongest_features()
+            wanted = [row * seen.shape[1] + label for label in labels]
+            places = zip(keys.searchsorted(wanted).tolist(), wanted, strict=True)
+            return [[seen.span_of(features[place])] if keys[place] == key else [] for place, key in places]
 
         proposals = [best_keys(strongest, _PROPOSED), best_keys(summed, _PROPOSED)]
         return Opinion(columns=columns, proposals=proposals, evidence=evidence)
+
+    def _strongest_features(self, seen: Observation) -> tuple[np.ndarray, np.ndarray]:
+        """The rising keys of texts and labels, closed by one above all, and the strongest feature for each."""
+        numbers = positions(self.resources.vocabulary.hashes, seen.features)
+        known = np.flatnonzero(numbers >= 0)
+        starts = self.strength.indptr
+        owner, entry = runs(starts[numbers[known]], np.diff(starts)[numbers[known]])
+        keys = seen.feature_text[known[owner]] * seen.shape[1] + self.strength.indices[entry]
+        order = order_within(keys, self.strength.data[entry])
+        firsts = order[np.diff(keys[order], prepend=-1) != 0]
+        return np.append(keys[firsts], seen.shape[0] * seen.shape[1]), known[owner[firsts]]
