@@ -150,7 +150,7 @@ FORMS = [
     "Lungs: no {wheezes}, Heart: <murmur>",
     "{Fever} no\n<Cough> yes",
     "{Palpitations}: denies",
-    "{Chest pain} – No",
+    "{Chest pain} \u2013 No",
 ]
 LISTS_AND_LINES = [
     "No {fever} or\n{cough}\n<Asthma>",
@@ -172,7 +172,8 @@ LISTS_AND_LINES = [
     "No {fever}.<Cough> persists.",
     "No {rash} • <Asthma> • <Gout>",
     "She does\u200bn\u2019t have {dys\u00adphagia}; <reflux> persists.",
-    "CARDIOLOGY SAW HIM ON THE SECOND DAY AND FOUND NO CLINICAL\n{PERICARDITIS}. HE WAS GIVEN FLUIDS THROUGH THE NIGHT AND THEN\n"
+    "CARDIOLOGY SAW HIM ON THE SECOND DAY AND FOUND NO CLINICAL\n"
+    "{PERICARDITIS}. HE WAS GIVEN FLUIDS THROUGH THE NIGHT AND THEN\n"
     "WALKED THE WARD WITH THE NURSES AND ATE ALL OF HIS BREAKFAST\nWELL. <GOUT> FLARED.",
 ]
 UNCERTAIN = [

@@ -7,6 +7,7 @@ from hypothesis import given, strategies
 from hicu.errors import HicuError
 from hicu.text.reader import Reader
 from hicu.text.reading import Context, Role, Section
+from hicu.text.words import split_words
 
 PIECES = [
     *("no", "mother", "ruled out", "but", "vs", "if", "who", "in", "was", "negative", "for", "yes", "gout", "L", "s/p"),
@@ -76,3 +77,9 @@ def test_a_faulty_list_is_refused_with_its_cause(tmp_path, name, content, messag
     (tmp_path / name).write_text(content)
     with pytest.raises(HicuError, match=message):
         Reader("english", tmp_path)
+
+
+@given(strategies.text(strategies.sampled_from("aZ9 é_Ñß?µ²•-.\n\u0301中ø\U0001f600"), max_size=20))
+def test_long_and_short_texts_are_split_alike(text):
+    short, long = split_words(text), split_words(text + " " * 200)
+    assert short[1:] == long[1:]

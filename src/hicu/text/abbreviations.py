@@ -13,6 +13,8 @@ def definitions(text: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for match in _BRACKETED.finditer(text):
         inside = match[1].strip()
+        if inside.islower() and text[max(match.start() - 12, 0) : match.start()].islower():
+            continue  # a short form has a capital
         before = _BREAK.split(text[max(match.start() - 200, 0) : match.start()])[-1].strip()
         if _is_short(inside):
             short, long = inside, _long_form(inside, before)

@@ -11,8 +11,17 @@ from hicu.text.words import Words
 
 _NO = r"[☐□❑◻○⊖∅]|\[[ _-]{0,3}\]|\( {0,2}[-\u2014]? {0,2}\)|(?<![^\s,;:])-(?=[^\W\d])"
 _YES = r"[☒☑✓✔✗✘■⊕]|\[ ?[xX+*✓✔] ?\]|\( ?[xX+] ?\)|(?<![^\s,;:])\+(?= ?[^\W\d])"
-SIGN = re.compile(rf"(?=[^\w\s.,])(?:(?P<no>{_NO})|(?P<yes>{_YES})|(?P<query>\?)|(?P<year>\((?:19|20)\d\d\)))")
+_MAY_BE_SIGN = re.compile(r"[-+?(\[☐□❑◻○⊖∅☒☑✓✔✗✘■⊕]")
+_SIGN = re.compile(rf"(?:(?P<no>{_NO})|(?P<yes>{_YES})|(?P<query>\?)|(?P<year>\((?:19|20)\d\d\)))")
 _QUERIED = 5  # words
+
+
+def find_signs(text: str) -> Iterator[re.Match[str]]:
+    done = 0
+    for candidate in _MAY_BE_SIGN.finditer(text):
+        if candidate.start() >= done and (sign := _SIGN.match(text, candidate.start())):
+            done = sign.end()
+            yield sign
 
 
 def scopes_of_signs(

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from hicu.text.checklists import SIGN, scopes_of_signs
+from hicu.text.checklists import find_signs, scopes_of_signs
 from hicu.text.cues import Cue, Cues, Found
 from hicu.text.languages import Language
 from hicu.text.layout import Sentence
@@ -44,28 +44,20 @@ class Contexts:
         self._warnings: set[Span] = set()  # headings such as "Return precautions"
         self.scopes: dict[int, list[Scope]] = {}
         self.cue_words: list[int] = []
-        found = self._by_statement(cues.find(words.folded, clause))
         signs = self._signs()
-        for number, sentence in enumerate(sentences):
+        for number, (sentence, body) in enumerate(zip(sentences, bodies, strict=True)):
+            if sentence.section is Section.INSTRUCTIONS and sentence.heading and sentence.body > sentence.start:
+                heading = range(bodies[number - 1].stop if number else 0, body.start)
+                if any(one.cue.context == _WARNING.context for one in cues.find(words.folded, clause, heading)):
+                    self._warnings.add(sentence.heading)
             of_section = _WARNING if sentence.heading in self._warnings else _OF_SECTION.get(sentence.section)
-            if number in found or number in signs or of_section or sentence.lead is not None:
-                self._read(number, found.get(number, []), signs.get(number, []), of_section)
-
-    def _by_statement(self, found: Iterator[Found]) -> dict[int, list[Found]]:
-        by_statement: dict[int, list[Found]] = defaultdict(list)
-        number = 0
-        for one in found:
-            while self._bodies[number].stop <= one.first:
-                number += 1
-            if one.first >= self._bodies[number].start:
-                by_statement[number].append(one)
-            elif one.cue.context == Context.HYPOTHETICAL and (heading := self._sentences[number].heading):
-                self._warnings.add(heading)
-        return by_statement
+            is_marked = number in signs or of_section or sentence.lead in self._leads
+            if is_marked or cues.may_set_context(words.folded[body.start : body.stop]):
+                self._read(number, cues.find(words.folded, clause, body), signs.get(number, []), of_section)
 
     def _signs(self) -> dict[int, list[re.Match[str]]]:
         by_statement: dict[int, list[re.Match[str]]] = defaultdict(list)
-        for sign in SIGN.finditer(self._words.text):
+        for sign in find_signs(self._words.text):
             number = bisect_right(self._sentences, sign.start(), key=lambda sentence: sentence.start) - 1
             if number >= 0 and sign.start() < self._sentences[number].end:
                 by_statement[number].append(sign)

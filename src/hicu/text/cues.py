@@ -1,9 +1,9 @@
 """The phrases that set a finding's context or end another's reach, and where they stand in a note."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from enum import IntFlag
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hicu.text.reading import Context
 from hicu.text.words import phrase_words
@@ -52,39 +52,49 @@ class Found(NamedTuple):
     cue: Cue
 
 
+_Trie = dict[str, Any]  # by the next word; the cue of a whole phrase is under ""
+
+
 class Cues:
-    def __init__(self, entries: Iterable[Mapping[str, str]]) -> None:
+    def __init__(self, entries: Iterable[Mapping[str, str]], common_words: frozenset[str]) -> None:
         """A phrase may limit others in several ways, and has the context of its last entry. "nothing" clears both."""
-        self.phrases: dict[tuple[str, ...], Cue] = {}
+        self._trie: _Trie = {}
+        self._signals: set[str] = set()  # every cue with a context has one of these words
         for entry in entries:
             words = phrase_words(entry["cue"])
             for year in _YEARS if _YEAR in words else [_YEAR]:
-                phrase = tuple(year if word == _YEAR else word for word in words)
-                self.phrases[phrase] = _with_effect(self.phrases.get(phrase, Cue()), entry)
-        self._prefixes = {phrase[:length] for phrase in self.phrases for length in range(1, len(phrase))}
-        self._first_words = {phrase[0] for phrase in self.phrases}
+                phrase = [year if word == _YEAR else word for word in words]
+                node = self._trie
+                for word in phrase:
+                    node = node.setdefault(word, {})
+                node[""] = _with_effect(node.get("", Cue()), entry)
+                if node[""].context and self._signals.isdisjoint(phrase):
+                    self._signals.add(max(phrase, key=lambda word: (word not in common_words, len(word))))
 
-    def find(self, folded: list[str], clause: list[int]) -> Iterator[Found]:
-        """From left to right, the longest phrase at each place. None crosses the end of a clause."""
-        done = 0
-        for first in compress(range(len(folded)), map(self._first_words.__contains__, folded)):
+    def may_set_context(self, folded: list[str]) -> bool:
+        return not self._signals.isdisjoint(folded)
+
+    def find(self, folded: list[str], clause: list[int], words: range) -> list[Found]:
+        """From left to right, the longest phrase at each of these words. None crosses the end of a clause."""
+        found, done = [], 0
+        for first in compress(words, map(self._trie.__contains__, folded[words.start : words.stop])):
             if first < done:
                 continue
-            phrase: tuple[str, ...] = (folded[first],)
-            end = first + 1
-            cue, cue_end = self.phrases.get(phrase), end
-            while phrase in self._prefixes and end < len(folded) and clause[end] == clause[first]:
-                phrase += (folded[end],)
+            node, end = self._trie[folded[first]], first + 1
+            cue, cue_end = node.get(""), end
+            while end < words.stop and folded[end] in node and clause[end] == clause[first]:
+                node = node[folded[end]]
                 end += 1
-                if phrase in self.phrases:
-                    cue, cue_end = self.phrases[phrase], end
+                if "" in node:
+                    cue, cue_end = node[""], end
             if cue is not None:
                 done = cue_end
-                yield Found(first, cue_end, cue)
+                found.append(Found(first, cue_end, cue))
+        return found
 
 
 def _with_effect(cue: Cue, entry: Mapping[str, str]) -> Cue:
     effect = entry["effect"]
     if effect in _CONTEXTS:
-        return cue._replace(context=_CONTEXTS[effect].value, direction=entry["direction"] or "forward")
+        return Cue(_CONTEXTS[effect].value, entry["direction"] or "forward", cue.stops)
     return cue._replace(stops=cue.stops | _STOPS[effect].value) if effect in _STOPS else Cue()

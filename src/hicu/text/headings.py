@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from hicu.text.reading import Section
@@ -13,7 +14,7 @@ KINDS = (*(section.name.lower() for section in Section), "subheading", "qualifie
 _LONGEST = 70  # characters
 _ASIDE = re.compile(r"\([^()]*\)|(?<=[^\W\d]{3})\s+#?\d[\d/.-]*$")  # "(s)", "(reviewed)", a number or a date
 _DECORATION = r"[*_=~\[\]<> \t]*+"
-_LABEL = re.compile(rf"([^:\n\u2014]{{1,{_LONGEST}}}?)(?:(:)|\u2014| -+ |--+)[*_ \t-]*")
+_AFTER_LABEL = re.compile(r"[:\u2014-](?:(?<!-)|(?<= -)(?= )|-)[*_ \t-]*")
 _IN_CAPITALS = re.compile(rf"{_DECORATION}[A-Z][A-Z/& ]{{2,{_LONGEST}}}[A-Z]\s+(?=[A-Z][a-z]|\d\. )")
 _WORD_START = re.compile(r"(?<=\s)[A-Z]")
 
@@ -28,6 +29,7 @@ class Headings:
         """A later entry replaces an earlier one."""
         self._known: dict[tuple[str, ...], tuple[Section | None, bool]] = {}
         self._qualifiers: set[str] = set()
+        self._look_up = lru_cache(maxsize=10_000)(self._find)
         for entry in entries:
             key = _key(entry["heading"])
             if entry["section"] == "qualifier":
@@ -37,12 +39,12 @@ class Headings:
 
     def opening(self, text: str, start: int, end: int, *, may_stand_alone: bool) -> Heading | None:
         """The heading that opens this stretch of text. With no colon or dash, it must be all of it or in capitals."""
-        label = _LABEL.match(text, start, end)
-        if label and (found := self._look_up(label[1])) and (label[2] or not found[1]):
-            return Heading(found[0], label.end())
-        if may_stand_alone and end - start <= _LONGEST:
+        mark = _AFTER_LABEL.search(text, start, min(end, start + _LONGEST))
+        if mark and (found := self._look_up(text[start : mark.start()])) and (mark[0][0] == ":" or not found[1]):
+            return Heading(found[0], mark.end())
+        if may_stand_alone and end - start <= _LONGEST and (text[end - 1] != "." or text[start:end].isupper()):
             found = self._look_up(text[start:end])
-            if found and not found[1] and (text[end - 1] != "." or text[start:end].isupper()):
+            if found and not found[1]:
                 return Heading(found[0], end)
         label = _IN_CAPITALS.match(text, start, end)
         if label and (found := self._look_up(label[0])) and not found[1]:
@@ -51,7 +53,7 @@ class Headings:
 
     def start_before(self, text: str, start: int, colon: int) -> int | None:
         """Where a heading starts that ends at this colon, in a note that has lost its line ends."""
-        if self._look_up(text[start:colon]) if colon - start <= _LONGEST else False:
+        if colon - start <= _LONGEST and self._look_up(text[start:colon]):
             return None
         for word in _WORD_START.finditer(text, max(start + 1, colon - _LONGEST), colon):
             label = text[word.start() : colon]
@@ -62,13 +64,14 @@ class Headings:
                 return word.start()
         return None
 
-    def _look_up(self, label: str) -> tuple[Section | None, bool] | None:
+    def _find(self, label: str) -> tuple[Section | None, bool] | None:
         key = _key(label)
         if key in self._known or self._qualifiers.isdisjoint(key):
             return self._known.get(key)
         return self._known.get(tuple(word for word in key if word not in self._qualifiers))
 
 
+@lru_cache(maxsize=10_000)
 def _key(label: str) -> tuple[str, ...]:
     """The same for "Assessment & Plan", "ASSESSMENT/PLAN" and "Assessment and plan (12/03)"."""
     return tuple(word for word in phrase_words(_ASIDE.sub("", label)) if word != "and")

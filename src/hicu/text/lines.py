@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from hicu.text.headings import Headings
 from hicu.text.languages import Language
@@ -15,22 +15,24 @@ _LINE = re.compile(
     r"(?:(?:(?:(?i:problem|dx) ?#?|#) ?(?P<hashed>\d{1,2})(?:[.):]+ *| +(?=[A-Z-]))"
     r"|\(?(?P<number>\d{1,2})(?:[.)]+|:(?= ))(?!\d)"
     r"|(?P<hash>#+[.)]?)"
-    r"|(?P<bullet>[•>\u2014]+|-+|\*(?!\*)|o(?=\t|  | [A-Z][a-z])|\(?(?:[a-h]|i{2,3})\)|[a-h]\.(?=\s+[A-Z])|(?<=[ \t])[a-h]\.(?= )))[ \t]*)?"
+    r"|(?P<bullet>[•>\u2014]+|-+|\*(?!\*)|o(?=\t|  | [A-Z][a-z])|\(?(?:[a-h]|i{2,3})\)"
+    r"|[a-h]\.(?=\s+[A-Z])|(?<=[ \t])[a-h]\.(?= )))[ \t]*)?"
     r"(?P<body>[^\n]*)\n?"
 )
 _INLINE_MARKER = re.compile(r"(?<=[\s:])(?:\(?(?P<number>\d{1,2})[.)] +|(?P<hash>#) ?)(?=[^\W\d])|• *")
-_MAY_HOLD_MARKERS = re.compile(r"[•#]|2[.)] ")
-_STOP = re.compile(r"[.!?;。](?:(?<=。)|[\"')\]]*+\s++|(?<=[a-z]{2}[.;])(?=[A-Z][a-z])|(?<=;))|:")
+_MAY_HOLD_MARKERS = re.compile(r"[•#2](?:(?<!2)|[.)] )")
+_STOP = re.compile(r"[.!?;。:](?:(?<=[。:])|[\"')\]]*+\s++|(?<=[a-z]{2}\.)(?=[A-Z][a-z])|(?<=;))")
 _LAST_WORD = re.compile(r"[^\W_]+(?:\.[^\W_]+)*$")
 _FIRST_WORD = re.compile(r"[^\W_]*")
 _LABELLED = re.compile(r"[^\W\d][\w /&'-]{0,30}(?::|=| - )")
 _HAS_WORD = re.compile(r"[^\W_]")
 _WRAPPED_FROM = 50  # characters: a shorter line was probably ended on purpose
+_LONGEST_SHORTENED = 7  # a word of this many letters before a stop is whole
 _WIDEST_WRAP = 135
 _RAGGED = 12  # how much shorter than the longest line a wrapped line may be
 
 
-class Marker(Enum):
+class Marker(IntEnum):
     NONE = auto()
     NUMBER = auto()
     HASH = auto()
@@ -77,6 +79,8 @@ class Lines:
     def _ends_sentence(self, text: str, stop: re.Match[str]) -> bool:
         position, language = stop.start(), self._language
         mark = text[position]
+        if mark == "." and position >= _LONGEST_SHORTENED and text[position - _LONGEST_SHORTENED : position].isalpha():
+            return True
         if mark not in ".?":
             return True
         following = _first_word(text, stop.end())
@@ -85,9 +89,7 @@ class Lines:
             return not is_answered
         if mark == "?":  # not before its answer, nor as shorthand for "possible"
             return not is_answered and text[position - 1 : position].isalnum()
-        if text[max(position - 8, 0) : position].isalpha() and position >= 8:
-            return True  # too long for a shortened word
-        last = _LAST_WORD.search(text, max(position - 8, 0), position)
+        last = _LAST_WORD.search(text, max(position - _LONGEST_SHORTENED, 0), position)
         word = last[0] if last else ""
         if word in language.titles or word.lower() in language.never_last:
             return False
@@ -98,7 +100,7 @@ class Lines:
         return not is_shortened or following[:1].isupper() or not following
 
     def _unwrapped(self, text: str) -> Iterator[Block]:
-        width = _wrap_width(text)
+        width = _wrap_width(text) if "\n" in text else 0
         block: Block | None = None
         previous, previous_start, after_blank = "", 0, True
         for line in _LINE.finditer(text):
@@ -130,10 +132,12 @@ class Lines:
     def _goes_on(self, text: str, block: Block, line: Block, previous: str, previous_start: int, width: int) -> bool:
         """Whether a line continues the block, whose last line is `previous`."""
         language, first = self._language, _first_word(text, line.start)
+        if line.marker in (Marker.BULLET, Marker.HASH):
+            return False
         last_match = _LAST_WORD.search(previous[-20:])
         last = last_match[0] if last_match else ""
-        if line.marker is not Marker.NONE:  # "stage\n3. Stable"
-            return line.marker is Marker.NUMBER and last.lower() in NUMBERED and block.marker is Marker.NONE
+        if line.marker is Marker.NUMBER:  # "stage\n3. Stable"
+            return last.lower() in NUMBERED and block.marker is Marker.NONE
         if previous[-1] in "?:":
             reply = text[line.start : line.end].rstrip(".").lower()
             return reply in language.no or reply in language.yes

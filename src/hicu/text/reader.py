@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -20,7 +21,11 @@ from hicu.text.shorthand import Shorthand
 from hicu.text.words import Words, split_words
 
 _SAVED = "reading.json"
-_CLAUSE_END = re.compile(r"[()\[\]=|\t\u2014☐☒☑?]|[,:](?!\d)|(?<!\d)[,:]|-(?<=[ -]-)|-(?= )|\.\.\.")
+# It starts with one class of characters, which makes the search fast. "1,000", "10:30" and "x-ray" end no clause.
+_CLAUSE_END = re.compile(
+    r"[-,:.()\[\]=|\t\u2014☐☒☑?](?:(?<![-,:.])|(?<=[,:])(?!\d)|(?<=\D[,:])|(?<=[ -]-)|(?<=-) |(?<=\.)\.\.)"
+)
+_WRITTEN_OUT = Role.WRITTEN_OUT.value
 
 
 class _Tables(NamedTuple):
@@ -92,7 +97,7 @@ class Reader:
             ends=np.array(words.ends, np.int64),
             statement=statement,
             clause=clause,
-            section=np.array([sentence.section for sentence in sentences], np.uint8).repeat(lengths),
+            section=np.frombuffer(bytes([sentence.section for sentence in sentences]), np.uint8)[statement],
             context=context,
             role=role,
             statements=[
@@ -104,19 +109,19 @@ class Reader:
         )
 
     def _roles(self, words: Words, short_forms: list[ShortForm]) -> np.ndarray:
-        is_filler = bytearray(map(language_of(self.language).fillers.__contains__, words.folded))
-        for match in _CAPITALS.finditer(words.text):  # "AS" or "OR" among words in lower case is an acronym
-            word = bisect_left(words.starts, match.start())
-            if word < len(is_filler) and is_filler[word] and words.forms[word] == match[0]:
-                is_filler[word] = "".join(words.forms[max(word - 1, 0) : word + 2]).isupper() and len(is_filler) > 1
+        roles = bytearray(map(language_of(self.language).fillers.__contains__, words.folded))  # Role.FILLER is 1
+        for acronym in _fillers_in_capitals(self.language).intersection(words.forms):  # "AS" among small letters
+            for word in compress(range(len(roles)), map(acronym.__eq__, words.forms)):
+                roles[word] = len(roles) > 1 and "".join(words.forms[max(word - 1, 0) : word + 2]).isupper()
         for short in short_forms:
             for word in range(short.first, short.end):
-                is_filler[word] |= _WRITTEN_OUT
-        return np.frombuffer(is_filler, np.uint8)
+                roles[word] |= _WRITTEN_OUT
+        return np.frombuffer(roles, np.uint8)
 
 
-_CAPITALS = re.compile(r"[A-Z]{2,}")
-_WRITTEN_OUT = Role.WRITTEN_OUT.value
+@cache
+def _fillers_in_capitals(language: str) -> frozenset[str]:
+    return frozenset(word.upper() for word in language_of(language).fillers if len(word) > 1)
 
 
 def _without_markers(words: Words, sentences: list[Sentence]) -> tuple[Words, list[Sentence]]:
@@ -139,11 +144,13 @@ def _without_markers(words: Words, sentences: list[Sentence]) -> tuple[Words, li
 
 
 def _build(language: str, additions: Lists) -> _Tables:
+    grammar = language_of(language)
+    common_words = grammar.fillers | grammar.prose | grammar.auxiliaries
     sources = (built_in_lists(language), additions)
     return _Tables(
         Headings(entry for lists in sources for entry in lists.get("headings", ())),
         Shorthand([lists.get("abbreviations", ()) for lists in sources], is_english=language == "english"),
-        Cues(entry for lists in sources for entry in lists.get("cues", ())),
+        Cues((entry for lists in sources for entry in lists.get("cues", ())), common_words),
     )
 
 

@@ -54,7 +54,7 @@ class Scopes:
             return [self._backward(found), *self.forward(found.end, found.cue._replace(direction="clause"))]
         if found.end < self.end and self.words.gap(found.end).strip() in (",", ")"):
             return []  # "No, she has asthma"
-        cue = found.cue._replace(direction=direction)
+        cue = Cue(found.cue.context, direction)
         is_aside = self.section in _DIAGNOSES and cue.context & _DENIED and found.first > self.first
         if is_aside and direction == "forward" and self._is_edge(found.first) and found.end == found.first + 1:
             cue = cue._replace(direction="clause")  # "Gallstones, no obstruction, gout"

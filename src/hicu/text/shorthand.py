@@ -78,9 +78,12 @@ class Shorthand:
         return [" ".join(sense.words) for sense in listed if sense.words]
 
     def _is_candidate(self, form: str) -> bool:
-        folded = fold(singular_acronym(form))
-        if folded in self._table or fold(form) in self._table:
-            return True
+        """Whether a word may change, or start an abbreviation, judged by itself."""
+        for written in {form, singular_acronym(form)}:
+            for spelling, senses in self._table.get(fold(written), {}).items():
+                if len(spelling.words) > 1 or any(_fits_case(sense, written) for sense in senses):
+                    return True
+        folded = fold(form)
         return self._is_english and (may_be_numeral(folded) or american(folded) != folded)
 
     def _changes(self, words: Words, sentences: Sequence[Sentence]) -> Iterator[tuple[int, int, Sequence[str]]]:
@@ -116,6 +119,8 @@ class Shorthand:
 
 
 def _spelling(written: str) -> Spelling:
+    if written.isalnum():
+        return Spelling((fold(written),), ())
     words = split_words(written)
     joints = tuple(_joint(words.gap(word)) for word in range(1, len(words.forms)))
     return Spelling(tuple(words.folded), joints)
@@ -130,12 +135,13 @@ def _table(entries: Iterable[Mapping[str, str]]) -> Table:
     table: Table = {}
     for entry in entries:
         spelling = _spelling(entry["abbreviation"])
-        clues = fold(entry["when"]).split()
+        clues = set(fold(entry["when"]).split())
+        adjacent = {clue for clue in clues if "_" in clue and clue[0] != "@"}
         sense = Sense(
             written="".join(WORD.findall(entry["abbreviation"])),
             words=tuple(WORD.findall(entry["meaning"])),
-            adjacent=frozenset(_adjacent_clue(clue) for clue in clues if "_" in clue and clue[0] != "@"),
-            near=frozenset(clue if clue[0] == "@" else _clue(clue) for clue in clues if clue != _OTHERWISE),
+            adjacent=frozenset(map(_adjacent_clue, adjacent)),
+            near=frozenset(clue if clue[0] == "@" else _clue(clue) for clue in clues - adjacent - {_OTHERWISE}),
             is_default=not clues or _OTHERWISE in clues,
             is_ordinary=entry["ordinary"] == "yes",
         )
@@ -148,11 +154,10 @@ def _table(entries: Iterable[Mapping[str, str]]) -> Table:
 
 def _defined(text: str) -> Table:
     """What a text defines holds only as it is written there."""
-    table = _table(
+    return _table(
         {"abbreviation": short, "meaning": long, "when": "", "ordinary": "yes"}
         for short, long in definitions(text).items()
     )
-    return table
 
 
 def _listed(table: Table, words: Words, first: int, sentence: Sentence) -> tuple[int, Sequence[str]] | None:
@@ -160,6 +165,8 @@ def _listed(table: Table, words: Words, first: int, sentence: Sentence) -> tuple
     folded = words.folded
     for spelling, senses in table.get(folded[first], {}).items():
         end = first + len(spelling.words)
+        if end > first + 1 and (end > len(folded) or folded[first + 1] != spelling.words[1]):
+            continue
         if end > first + 1 and not _stands_at(spelling, words, first, sentence):
             continue
         if sense := _choose(senses, "".join(words.forms[first:end]), words, first, end, sentence):
@@ -191,7 +198,7 @@ def _choose(senses: list[Sense], written: str, words: Words, first: int, end: in
     default = next((sense for sense in senses if sense.is_default), None)
     if default and default.is_ordinary and _is_shouted(words, first, end):
         default = None
-    if not any(sense.near for sense in senses):
+    if not any(sense.near or sense.adjacent for sense in senses):
         return default
     low = bisect_left(words.starts, sentence.body, max(first - _NEAR, 0), first)
     high = bisect_left(words.starts, sentence.end, end, min(end + _NEAR, len(words.starts)))

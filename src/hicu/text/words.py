@@ -7,6 +7,8 @@ from functools import lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
 from hicu.text.languages import word_set
 from hicu.text.tokens import WORD, fold
 
@@ -17,7 +19,7 @@ _PLAIN = {
     character: plain
     for characters, plain in {
         "\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000": " ",
-        "\u000b\u000c\u0085\u2028\u2029": "\n",
+        "\u0085\u2028\u2029": "\n",
         "\u2010\u2011\u2212": "-",
         "\u2012\u2013\u2015": "\u2014",
         "\u2018\u2019\u02bc": "'",
@@ -40,10 +42,18 @@ _BROKEN = (
     "".join(rf"(?<!\b(?i:{word}))" for word in _WHOLE_BEFORE)
     + rf"(?<=[^\W\d]{{2}})-\r?\n[ \t]*(?=[a-z]{{2}}|(?<=[A-Z]-\n)[A-Z]{{2}})(?!(?i:{_WHOLE_AFTER})\b)"
 )
-_ASCII_WORDS = re.compile(r"([A-Za-z0-9]+)")
 _WORDS = re.compile(f"({WORD.pattern})")
 _BROKEN_WORDS = re.compile(rf"((?:{WORD.pattern})(?:(?:{_INVISIBLE}+|(?=-\s){_BROKEN})(?:{WORD.pattern}))*)")
 _BREAK = re.compile(rf"[{_INVISIBLE}\s-]")
+
+_HYPHEN_AT_A_LINE_END = re.compile(r"-\r?\n")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_LATIN = [letter for letter in map(chr, range(256)) if letter.isalnum() and fold(letter).isascii() and letter != "ß"]
+_LATIN = [letter for letter in _LATIN if unicodedata.is_normalized("NFKC", letter)]
+_OTHER_LETTER = re.compile(rf"[^\W{''.join(_LATIN)}]|[\u0300-\u0e4e\u3040-\u30ff]")
+_SPACED = bytes(code if chr(code) in _LATIN else ord(" ") for code in range(256))
+_FOLDED = bytes(ord(fold(chr(code))) for code in _SPACED)
+_SHORT = 100  # characters: below this, a regular expression is the faster way
 
 cached_fold = lru_cache(maxsize=200_000)(fold)
 
@@ -73,14 +83,27 @@ class Words(NamedTuple):
 
 def split_words(raw: str) -> Words:
     text = _plain(raw)
-    is_broken = _INVISIBLE in text or "-\n" in text or "-\r\n" in text
-    pattern = _BROKEN_WORDS if is_broken else _ASCII_WORDS if text.isascii() else _WORDS
-    pieces = pattern.split(text)  # gaps and words by turns
+    is_broken = _INVISIBLE in text or ("\n" in text and _HYPHEN_AT_A_LINE_END.search(text))
+    if not is_broken and len(text) > _SHORT and (words := _split_latin(text)):
+        return words
+    pieces = (_BROKEN_WORDS if is_broken else _WORDS).split(text)  # gaps and words by turns
     offsets = list(accumulate(map(len, pieces)))
     forms = pieces[1::2]
-    if pattern is not _ASCII_WORDS:
+    if is_broken or not text.isascii():
         forms = [form if form.isascii() and form.isalnum() else _whole(form) for form in forms]
     return Words(text, forms, list(map(cached_fold, forms)), offsets[:-1:2], offsets[1::2])
+
+
+def _split_latin(text: str) -> Words | None:
+    """The same words several times faster, for a text whose letters are all in Latin-1."""
+    if not text.isascii() and _OTHER_LETTER.search("".join(_NOT_ASCII.findall(text))):
+        return None
+    spaced = text.encode("latin-1", "replace").translate(_SPACED)
+    is_letter = np.frombuffer(b" " + spaced + b" ", np.uint8) != ord(" ")
+    edges = np.flatnonzero(is_letter[1:] != is_letter[:-1]).tolist()
+    forms = spaced.decode("latin-1").split()
+    folded = spaced.translate(_FOLDED).decode("latin-1").split()
+    return Words(text, forms, folded, edges[::2], edges[1::2])
 
 
 def phrase_words(phrase: str) -> tuple[str, ...]:
@@ -89,9 +112,11 @@ def phrase_words(phrase: str) -> tuple[str, ...]:
 
 
 def _plain(text: str) -> str:
-    text = _UNUSUAL.sub(lambda match: _PLAIN[match[0]], text)
+    if not text.isascii():
+        text = _UNUSUAL.sub(lambda match: _PLAIN[match[0]], text)
     if _INVISIBLE in text:
         text = _INVISIBLE_AT_AN_EDGE.sub(lambda match: " " * len(match[0]), text)
+    text = text.replace("\v", "\n").replace("\f", "\n")
     return _LONE_RETURN.sub("\n", text) if "\r" in text else text
 
 
