@@ -88,6 +88,7 @@ class _Training(BaseModel):
     dropout: Share = 0.3
     loss: Literal["bce", "asl"] = "asl"
     asl_margin: Share = 0.05
+    asl_cap: bool = False
     asl_gamma_negative: Annotated[float, Field(ge=0)] = 1.0
     asl_gamma_positive: Annotated[float, Field(ge=0)] = 0.0
     epochs: Count = 20
