@@ -4,13 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from hicu.guidelines.base import Problem
-from hicu.guidelines.icd10cm.code_sets import code_set
 from hicu.guidelines.icd10cm.combinations import combinations
-from hicu.guidelines.icd10cm.relations import EXTERNAL_CAUSES, causes_of, exclusions, must_follow
+from hicu.guidelines.icd10cm.relations import EXTERNAL_CAUSES, ROUTINE, causes_of, exclusions, must_follow
 from hicu.guidelines.icd10cm.tabular import Tabular
 
-# The tabular list asks for these at hundreds of codes, so advice on them would bury the rest.
-_ROUTINE = code_set("F10, F17, P96.81, Y90, Z16, Z57.31, Z72.0, Z77.22, Z87.891")
 _MOST_ITEMS = 4  # of a note's list, in a message
 
 
@@ -97,7 +94,7 @@ def _additional_codes(codes: Sequence[str], tabular: Tabular) -> Iterator[Proble
     for code in codes:
         notes = (note for note in tabular[code].use_additional.notes if not note.is_conditional)
         for key, group in groupby(notes, lambda note: (note.place, note.list_number)):
-            items = [note for note in group if not note.codes.ranges.keys() <= _ROUTINE.ranges.keys()]
+            items = [note for note in group if not note.codes.ranges.keys() <= ROUTINE.ranges.keys()]
             if (
                 items
                 and "-" not in key[0]

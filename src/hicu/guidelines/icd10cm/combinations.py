@@ -7,6 +7,7 @@ already covers. Earlier rows go first. The other columns limit a row:
     link     `stated`: the note must name both in one statement. `caused`: it must also say that one caused the other
     unless   codes that explain the second condition in another way
     words    the note's words for the second condition must include one of these
+    cause    `with`, if the second is the presumed cause of the first, and not the other way round
 """
 
 from collections.abc import Collection, Iterator
@@ -14,7 +15,7 @@ from functools import cache
 from typing import NamedTuple
 
 from hicu.guidelines.icd10cm.code_sets import CodeSet, code_set
-from hicu.guidelines.icd10cm.tables import read_table
+from hicu.guidelines.icd10cm.tables import filled, table
 from hicu.guidelines.icd10cm.tabular import Tabular
 
 
@@ -27,6 +28,7 @@ class Row(NamedTuple):
     link: str
     unless: CodeSet
     words: frozenset[str]
+    second_is_cause: bool
 
     @property
     def needs_text(self) -> bool:
@@ -46,18 +48,17 @@ class Combination(NamedTuple):
 @cache
 def _rows_by_category() -> dict[str, list[tuple[int, Row]]]:
     rows: dict[str, list[tuple[int, Row]]] = {}
-    columns = ("condition", "with", "gives", "replaces", "source", "link", "unless", "words")
-    for number, cells in enumerate(read_table("combinations", *columns)):
-        condition, second, gives, replaces, source, link, unless, words = cells
+    for number, cells in enumerate(table("combinations")):
         row = Row(
-            condition=code_set(condition),
-            second=code_set(second),
-            gives=gives,
-            replaces=code_set(replaces),
-            source=source,
-            link=link,
-            unless=code_set(unless),
-            words=frozenset(words.split()),
+            condition=code_set(cells["condition"]),
+            second=code_set(cells["with"]),
+            gives=cells["gives"],
+            replaces=code_set(cells["replaces"]),
+            source=cells["source"],
+            link=cells["link"],
+            unless=code_set(cells["unless"]),
+            words=frozenset(cells["words"].split()),
+            second_is_cause=cells["cause"] == "with",
         )
         for category in row.condition.ranges:
             rows.setdefault(category, []).append((number, row))
@@ -78,14 +79,10 @@ def combinations(codes: Collection[str], tabular: Tabular) -> Iterator[Combinati
         if row.unless.among(codes):
             continue
         for first in row.condition.among(codes):
-            gives = _filled(row.gives, first)
+            gives = filled(row.gives, first)
             if gives and not tabular.is_billable(gives):
                 continue
             for second in row.second.among(codes):
                 replaced = [code for code in row.replaces.among((first, second)) if code != gives]
                 if second != first and (replaced or (gives and gives not in codes)):
                     yield Combination(first, second, gives, replaced, row)
-
-
-def _filled(template: str, code: str) -> str:
-    return "".join(code[place : place + 1] if mark == "*" else mark for place, mark in enumerate(template))

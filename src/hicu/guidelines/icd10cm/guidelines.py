@@ -4,17 +4,65 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from hicu.corpus.notes import Note
-from hicu.decisions.answers import Answer
+from hicu.decisions.answers import Answer, ScoredCode
 from hicu.decisions.findings import Finding, Lookup
 from hicu.guidelines.base import Guidelines, Problem
 from hicu.guidelines.icd10cm.audit import audit
 from hicu.guidelines.icd10cm.code_sets import code_set
+from hicu.guidelines.icd10cm.coding import Coding
+from hicu.guidelines.icd10cm.phrases import NoteText
+from hicu.guidelines.icd10cm.rules import (
+    certainty,
+    combining,
+    external_causes,
+    history,
+    infections,
+    pregnancy,
+    pruning,
+    status,
+)
+from hicu.guidelines.icd10cm.rules.order import reporting_order
+from hicu.guidelines.icd10cm.rules.sex_and_age import sex_and_age
 from hicu.guidelines.icd10cm.tabular import Tabular
 from hicu.hierarchy.system import CodeSystem
 from hicu.hierarchy.tree import Hierarchy
 from hicu.text.reading import Reading
 
 _OPTIONAL = {"external_causes": "V00-Y99", "long_term_drugs": "Z79", "family_history": "Z80-Z84"}
+
+
+def _apply_rules(coding: Coding) -> None:
+    """First what the note adds, then what the codes mean for each other, until nothing changes."""
+    text = coding.text
+    settled = -1
+    while settled != coding.changes:
+        settled = coding.changes
+        certainty.uncertain_diagnoses(coding)
+        certainty.symptoms_of_an_uncertain_diagnosis(coding)
+        sex_and_age(coding)
+        history.family_history(coding)
+        external_causes.cause_of_injury(coding)
+        external_causes.phase_of_the_cause(coding)
+        if text:
+            history.stroke_sequelae(coding, text)
+            history.personal_history(coding, text)
+            infections.organisms(coding, text)
+            pregnancy.pregnancy(coding, text)
+            pregnancy.birth(coding, text)
+            status.long_term_drugs(coding, text)
+            status.allergies(coding, text)
+            status.statuses(coding, text)
+            status.body_mass_index(coding, text)
+            external_causes.place_and_activity(coding, text)
+        combining.combination_codes(coding)
+        combining.additional_codes(coding)
+        combining.both_sides(coding)
+        pruning.unspecified_beside_specific(coding)
+        pruning.covered_codes(coding)
+        pruning.explained_symptoms(coding)
+        pruning.excludes1(coding)
+        combining.causes_of_manifestations(coding)
+        external_causes.no_cause_without_a_condition(coding)
 
 
 class Icd10CmGuidelines(Guidelines):
@@ -38,7 +86,26 @@ class Icd10CmGuidelines(Guidelines):
         reading: Reading | None = None,
         lookup: Lookup | None = None,
     ) -> Answer:
-        return self.omitting(answer)
+        ruled = [scored for scored in answer.codes if not scored.backed_off and self._in_system(scored.code)]
+        passing = [scored for scored in answer.codes if scored.backed_off or not self._in_system(scored.code)]
+        if len(self._hierarchy.systems) > 1:
+            ruled = [replace(scored, code=scored.code.removeprefix(self._prefix)) for scored in ruled]
+            findings = [replace(f, code=code) for f in findings if (code := self._in_system(f.code))]
+        coding = Coding(
+            self._tabular,
+            codes=ruled,
+            left_out=(scored.code.removeprefix(self._prefix) for scored in (*answer.left_out, *passing)),
+            findings=findings,
+            text=NoteText(reading) if reading else None,
+            encounter=note.encounter,
+        )
+        _apply_rules(coding)
+        codes = [self._respelt(coding.codes[code]) for code in reporting_order(coding)]
+        return self.omitting(Answer([*codes, *passing], [*answer.left_out, *map(self._respelt, coding.dropped)]))
+
+    def _respelt(self, scored: ScoredCode) -> ScoredCode:
+        name = self._in_hierarchy(scored.code)
+        return scored if name == scored.code else replace(scored, code=name)
 
     def omitting(self, answer: Answer) -> Answer:
         for name, omitted in self._omitted.items():

@@ -8,6 +8,9 @@ from hicu.guidelines.icd10cm.tabular import Tabular, TabularNote
 
 EXTERNAL_CAUSES = code_set("V00-Y99")
 SYMPTOMS = code_set("R00-R99")
+COMPLAINTS = code_set("R00-R69, H57.1, H92.0, M25.5, M54.2, M54.5, M54.9, M79.1, M79.6")
+# The tabular list asks for these at hundreds of codes.
+ROUTINE = code_set("F10, F17, P96.81, Y90, Z16, Z57.31, Z72.0, Z77.22, Z87.891")
 _DISEASES = code_set("A00-B94, B99-Q99, S00-U99")
 _INFECTIONS = code_set("A00-B99, G00-G08, I33, J00-J22, J85, J86, K35, K57, K61, K65, K80-K83, L00-L08, M00, M86, U07")
 # Their notes give a few examples, and almost any disease, or any infection, can cause them.
@@ -25,7 +28,7 @@ def exclusions(codes: Collection[str], tabular: Tabular) -> Iterator[tuple[str, 
         for other in entry.excludes1.codes.among(codes):
             is_asked_for = entry.asks_for(other) or tabular[other].asks_for(code)
             is_allowed = any(other in note.codes and "-" not in note.place for note in entry.excludes2.notes)
-            if is_asked_for or is_allowed or _are_of_other_sites(code, other, tabular):
+            if is_asked_for or is_allowed or are_of_other_sites(code, other, tabular):
                 continue
             if any(_excludes(note, code, other, tabular) for note in entry.excludes1.notes):
                 yield code, other
@@ -42,7 +45,7 @@ def _excludes(note: TabularNote, code: str, other: str, tabular: Tabular) -> boo
     return True
 
 
-def _are_of_other_sites(code: str, other: str, tabular: Tabular) -> bool:
+def are_of_other_sites(code: str, other: str, tabular: Tabular) -> bool:
     if {code[:3], other[:3]} == _ARTIFICIAL_OPENINGS:
         return code[4:5] != other[4:5]
     sides = [set(_SIDE.findall(tabular.title(each))) for each in (code, other)]

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from hicu.guidelines.icd10cm.code_sets import CODE, CodeSet, code_set, parse_codes
@@ -75,17 +74,6 @@ class Tabular:
         """The titles and inclusion terms of a code and of the headings in its category, in lower case."""
         headings = (self.nodes[code[:end]] for end in range(3, len(code) + 1) if code[:end] in self.nodes)
         return " ".join(term for node in headings for term in (node.title, *node.synonyms)).lower()
-
-    def children(self, code: str) -> list[str]:
-        return self._children.get(code, [])
-
-    @cached_property
-    def _children(self) -> dict[str, list[str]]:
-        children: dict[str, list[str]] = {}
-        for code, node in self.nodes.items():
-            if node.parents:
-                children.setdefault(node.parents[0], []).append(code)
-        return children
 
     def section(self, category: str) -> str:
         """The block of categories that holds one, or else the category itself."""

@@ -1,0 +1,123 @@
+"""Find the phrases of the rules' tables in a note that has been read: drugs, devices, organisms and cues."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from hicu.guidelines.icd10cm.tables import TableRow, table
+from hicu.text.reading import Context, Reading, Section
+from hicu.text.tokens import Span
+
+_TABLES = ("drugs", "statuses", "organisms", "circumstances")
+_NO_ROW: TableRow = {}
+
+ABSENT = Context.DENIED | Context.HYPOTHETICAL | Context.FAMILY | Context.OTHER_PERSON
+NOT_ESTABLISHED = ABSENT | Context.UNCERTAIN
+
+
+class Place(NamedTuple):
+    """The words from `first` to `end` (excluded), and for a table's phrase, its row."""
+
+    first: int
+    end: int
+    statement: int
+    row: TableRow = _NO_ROW
+
+    def overlaps(self, other: "Place") -> bool:
+        return self.first < other.end and other.first < self.end
+
+
+class _Phrase(NamedTuple):
+    words: list[str]
+    kind: str  # the table, or the kind of cue
+    row: TableRow
+
+
+def _by_first_word(phrases: Sequence[tuple[str, TableRow]]) -> dict[str, list[_Phrase]]:
+    """Longest first. Each phrase may end in a plural."""
+    found: dict[str, list[_Phrase]] = {}
+    for kind, row in phrases:
+        for name in row["names"].split(","):
+            for words in (name.split(), f"{name}s".split())[: 1 + (len(name.strip()) > 3)]:
+                found.setdefault(words[0], []).append(_Phrase(words, kind, row))
+    return {word: sorted(listed, key=lambda phrase: -len(phrase.words)) for word, listed in found.items()}
+
+
+@cache
+def _subjects() -> dict[str, list[_Phrase]]:
+    """What is sought in the whole note."""
+    cues = [(row["cue"], row) for row in table("cues") if row["sought"] == "everywhere"]
+    return _by_first_word([*((name, row) for name in _TABLES for row in table(name)), *cues])
+
+
+@cache
+def _cues() -> dict[str, list[_Phrase]]:
+    """What is sought only in a statement that a rule asks about."""
+    return _by_first_word([(row["cue"], row) for row in table("cues") if row["sought"] != "everywhere"])
+
+
+class NoteText:
+    """A note's reading, with the phrases in it."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.words = reading.folded
+        self._subjects = self._find(_subjects(), 0, len(self.words))
+        self._cues: dict[int, dict[str, list[Place]]] = {}
+
+    def _find(self, phrases: dict[str, list[_Phrase]], first: int, end: int) -> dict[str, list[Place]]:
+        """At each word the longest phrase wins, and takes its words from all others."""
+        found: dict[str, list[Place]] = {}
+        words = self.words
+        statement_of = self.reading.statement
+        taken = 0
+        for start in [position for position, word in enumerate(words[first:end], first) if word in phrases]:
+            if start < taken:
+                continue
+            for phrase in phrases[words[start]]:
+                stop = start + len(phrase.words)
+                if (
+                    stop >= taken
+                    and words[start:stop] == phrase.words
+                    and statement_of[stop - 1] == statement_of[start]
+                ):
+                    found.setdefault(phrase.kind, []).append(Place(start, stop, int(statement_of[start]), phrase.row))
+                    taken = stop
+        return found
+
+    def found(self, kind: str) -> list[Place]:
+        """The phrases of a table, or the cues of a kind that is sought everywhere."""
+        return self._subjects.get(kind, [])
+
+    def asserted(self, kind: str) -> list[Place]:
+        """Those that the note states of the patient, now or in the past."""
+        return [place for place in self.found(kind) if not self.context(place) & NOT_ESTABLISHED]
+
+    def cues(self, kind: str, statement: int) -> list[Place]:
+        if statement not in self._cues:
+            first, end, *_ = self.reading.statements[statement]
+            self._cues[statement] = self._find(_cues(), first, end)
+        return self._cues[statement].get(kind, [])
+
+    def statement_words(self, statement: int) -> list[str]:
+        first, end, *_ = self.reading.statements[statement]
+        return self.words[first:end]
+
+    def context(self, place: Place) -> int:
+        return int(self.reading.context[place.end - 1])
+
+    def section(self, place: Place) -> Section:
+        return self.reading.statements[place.statement].section
+
+    def in_one_clause(self, one: Place, other: Place) -> bool:
+        return bool(self.reading.clause[one.first] == self.reading.clause[other.first])
+
+    def span(self, place: Place) -> Span:
+        return self.reading.span(place.first, place.end)
+
+    def place(self, span: Span) -> Place | None:
+        """The words that a span of the text touches."""
+        first = bisect_left(self.reading.ends, span.start + 1)
+        end = bisect_left(self.reading.starts, span.end)
+        return Place(first, end, int(self.reading.statement[first])) if first < end else None

@@ -1,0 +1,46 @@
+"""Uncertain diagnoses: coded at an inpatient's discharge (II.H, III.C), and never for an outpatient (IV.H)."""
+
+from hicu.guidelines.icd10cm.code_sets import code_set
+from hicu.guidelines.icd10cm.coding import LEAST_FIT, Coding
+from hicu.guidelines.icd10cm.phrases import ABSENT, NOT_ESTABLISHED
+from hicu.guidelines.icd10cm.relations import COMPLAINTS
+from hicu.text.reading import Context, Section
+
+# HIV, Zika, COVID-19 and an identified influenza virus (I.C.1.a.1, I.C.1.f.1, I.C.1.g.1, I.C.10.c)
+_ONLY_WHEN_CONFIRMED = code_set("A92.5, B20, J09, J10, J12.82, U07.1, Z21")
+_BEFORE_DISCHARGE = (Section.DIFFERENTIAL, Section.CHIEF_COMPLAINT, Section.PRESENT_ILLNESS, Section.RESULTS)
+_COMPLAINT_SECTIONS = (Section.NONE, Section.CHIEF_COMPLAINT, Section.PRESENT_ILLNESS)
+
+
+def uncertain_diagnoses(coding: Coding) -> None:
+    is_inpatient = coding.encounter.setting == "inpatient"
+    for finding in [finding for finding in coding.findings if finding.context & Context.UNCERTAIN]:
+        if not is_inpatient or finding.code in _ONLY_WHEN_CONFIRMED:
+            if all(other.context & NOT_ESTABLISHED for other in coding.findings_of(finding.code)):
+                coding.drop(finding.code, "the diagnosis is uncertain, and only a confirmed one is coded here (IV.H).")
+            continue
+        was_ruled_out = any(
+            other.context & Context.DENIED and other.code[:3] == finding.code[:3] and other.span > finding.span
+            for other in coding.findings
+        )
+        stands = finding.reportable and finding.section not in _BEFORE_DISCHARGE and not was_ruled_out
+        if stands and finding.score >= LEAST_FIT and not finding.context & (ABSENT | Context.PAST):
+            coding.add_finding(finding, "Uncertain: at an inpatient's discharge it is coded as if established (II.H).")
+
+
+def symptoms_of_an_uncertain_diagnosis(coding: Coding) -> None:
+    """With no diagnosis to report, the complaint that brought the patient stands for it."""
+    if coding.among("A00-U99") or not any(f.context & Context.UNCERTAIN and f.reportable for f in coding.findings):
+        return
+    complaints = [
+        finding
+        for finding in coding.findings
+        if finding.code in COMPLAINTS
+        and finding.section in _COMPLAINT_SECTIONS
+        and finding.context == Context.PRESENT
+        and finding.score >= LEAST_FIT
+    ]
+    first_statement = min((finding.statement for finding in complaints), default=0)
+    for finding in complaints:
+        if finding.statement == first_statement:
+            coding.add_finding(finding, "Added: the diagnosis is uncertain, so its symptom is coded (IV.H).")

@@ -1,0 +1,135 @@
+"""Pregnancy (I.C.15, I.C.21.c.11) and birth (I.C.16.a.2).
+
+`knowledge/pregnancy.tsv` gives the code of chapter 15 for a disease in pregnancy, without its trimester.
+"""
+
+import re
+
+from hicu.guidelines.icd10cm.coding import Coding
+from hicu.guidelines.icd10cm.phrases import NoteText, Place
+from hicu.guidelines.icd10cm.tables import rows_for
+from hicu.text.reading import Context
+from hicu.text.tokens import Span
+
+_WEEKS = re.compile(
+    r"\b(?:(?:at|@|ga|ega|gestational age|gestation|pregnancy|pregnant|iup|g\dp\d+)\W{0,3}(?:of |is |about )?"
+    r"(\d\d?)[- ]?(?:\+\d|\d/7|(?:\d/7 )?w(?:ee)?ks?\b|w\d?d?\b)(?! (?:ago|post|of age|old))"
+    r"|(\d\d?)(?:\+\d| \d/7)?[- ]?(?:w(?:ee)?ks?|w\dd)['\u2019]? (?:and \d days? |\d days? )?(?:of )?(?:gesta|pregn|e?ga\b))",
+    re.IGNORECASE,
+)
+_GRAVIDITY = re.compile(r"\bg ?(\d\d?) ?p ?\d|\bgravida (\d\d?)|\b(primi(?:gravid|p)|first pregnancy)", re.IGNORECASE)
+_LATER_PREGNANCY = re.compile(r"\b(?:multi(?:gravid|p)|(?:second|third|fourth|fifth) pregnancy)", re.IGNORECASE)
+_TRIMESTERS = ("unspecified", "first", "second", "third")
+_SECOND_FROM = 14  # weeks
+_THIRD_FROM = 28
+_PREGNANT_NOW = "O09-O48, O60.0, O98-O9A, Z33.1, Z34, Z36"
+_WITH_WEEKS = "O09-O82, O98-O9A, Z33.1, Z34"  # not an abortive outcome, nor the puerperium
+_DELIVERY = "O60.1, O61-O82"
+_NEWBORN_UNTIL = 0.08  # years: 28 days
+
+
+def pregnancy(coding: Coding, text: NoteText) -> None:
+    cues = [*text.asserted("pregnant"), *text.asserted("prenatal_visit")]
+    signs = [place for place in cues if not text.context(place) & Context.PAST]
+    has_obstetric_code = bool(coding.among(f"{_PREGNANT_NOW}, {_DELIVERY}"))
+    if not (signs or has_obstetric_code or text.found("gravidity")) or _is_a_newborns(coding):
+        return
+    weeks, weeks_span = _weeks(text)
+    stated = next((number for number in (1, 2, 3) if _says(text, signs, _TRIMESTERS[number])), 0)
+    trimester = stated if weeks is None else 1 + (weeks >= _SECOND_FROM) + (weeks >= _THIRD_FROM)
+    is_pregnant = bool(
+        trimester or coding.among(_PREGNANT_NOW) or any(text.words[s.first] == "pregnant" for s in signs)
+    )
+    if not is_pregnant or coding.patient.sex == "male" or coding.among("O00-O08, Z39"):
+        return
+    evidence = [weeks_span] if weeks_span else [text.span(sign) for sign in signs[:1]]
+    if any(text.cues("incidental", sign.statement) for sign in signs):
+        coding.add("Z33.1", "Added: the pregnancy is incidental to the visit (I.C.15.a.1).", evidence)
+    else:
+        _diseases_in_pregnancy(coding, trimester)
+        if not coding.among("O00-O9A") and (text.asserted("prenatal_visit") or coding.among("Z34")):
+            _normal_pregnancy(coding, text, trimester, evidence)
+    _set_trimester(coding, trimester)
+    if weeks is not None and coding.among(_WITH_WEEKS):
+        code = "Z3A.01" if weeks < 8 else "Z3A.49" if weeks > 42 else f"Z3A.{weeks:02}"
+        if coding.add(code, "Added: the weeks of gestation (I.C.21.c.11).", evidence):
+            for other in set(coding.among("Z3A")) - {code}:
+                coding.drop(other, f"the note gives the weeks of gestation, as {code}.")
+
+
+def _is_a_newborns(coding: Coding) -> bool:
+    age = coding.patient.age
+    return age < _NEWBORN_UNTIL if age is not None else bool(coding.among("P00-P96, Z38"))
+
+
+def _weeks(text: NoteText) -> tuple[int | None, Span | None]:
+    match = _WEEKS.search(text.reading.text)
+    return (int(match[1] or match[2]), Span(*match.span())) if match else (None, None)
+
+
+def _says(text: NoteText, signs: list[Place], ordinal: str) -> bool:
+    return any(text.words[max(sign.first - 1, 0) : sign.end] == [ordinal, "trimester"] for sign in signs)
+
+
+def _diseases_in_pregnancy(coding: Coding, trimester: int) -> None:
+    reason = "a disease in pregnancy takes a code of chapter 15 first (I.C.15.a.1)."
+    for code in list(coding.codes):
+        if (row := next(rows_for("pregnancy", code), None)) is None:
+            continue
+        stem = row["gives"]
+        obstetric = coding.among("O00-O9A")
+        covering = [other for other in obstetric if other[:3] == stem[:3] and (stem < "O98" or other.startswith(stem))]
+        is_explained = any(code in coding.tabular[other].use_additional.codes for other in obstetric)
+        if not covering and (
+            is_explained
+            or not coding.add(
+                _in_trimester(stem, trimester, coding), f"Added: {reason}", coding.spans(code), coding.codes[code].score
+            )
+        ):
+            continue
+        if row["replaces"]:
+            coding.drop(code, reason)
+
+
+def _in_trimester(stem: str, trimester: int, coding: Coding) -> str:
+    """The code beneath a stem for a trimester, where 0 is an unspecified one."""
+    beneath = [stem + digit for digit in "01239" if coding.tabular.is_billable(stem + digit)]
+    wanted = (f"{_TRIMESTERS[trimester]} trimester", "complicating pregnancy")
+    return next((code for words in wanted for code in beneath if coding.tabular.title(code).endswith(words)), stem)
+
+
+def _set_trimester(coding: Coding, trimester: int) -> None:
+    for code in coding.among("O00-O9A, Z34") if trimester else ():
+        if coding.tabular.title(code).endswith("unspecified trimester"):
+            coding.replace(code, _in_trimester(code[:-1], trimester, coding), "the note's trimester (I.C.15.a.3).")
+
+
+def _normal_pregnancy(coding: Coding, text: NoteText, trimester: int, evidence: list[Span]) -> None:
+    gravidity = _GRAVIDITY.search(text.reading.text)
+    if gravidity:
+        kind = "0" if gravidity[3] or int(gravidity[1] or gravidity[2]) == 1 else "8"
+    else:
+        kind = "8" if _LATER_PREGNANCY.search(text.reading.text) else "9"
+    code = f"Z34.{kind}{trimester}"
+    if kind == "9" and coding.among("Z34"):
+        return
+    if coding.add(code, "Added: a routine visit in a normal pregnancy (I.C.15.b.1).", evidence):
+        for other in set(coding.among("Z34, Z00.0")) - {code}:
+            coding.drop(other, f"{code} describes the visit more exactly.")
+
+
+def birth(coding: Coding, text: NoteText) -> None:
+    """The stay in which a child is born: Z38 on the child's record, and Z37 on the mother's."""
+    births = text.asserted("born")
+    if not births or coding.encounter.setting != "inpatient":
+        return
+    evidence = [text.span(births[0])]
+    are_twins = bool(text.asserted("twins"))
+    if not _is_a_newborns(coding):
+        if coding.among(_DELIVERY) and not coding.among("Z37") and not text.asserted("stillborn"):
+            coding.add("Z37.2" if are_twins else "Z37.0", "Added: the outcome of delivery (I.C.15.b.5).", evidence)
+    elif not text.found("born_elsewhere"):
+        code = ("Z38.3" if are_twins else "Z38.0") + ("1" if text.asserted("cesarean") else "0")
+        if coding.add(code, "Added: the stay of a child's birth (I.C.16.a.2).", evidence):
+            for other in set(coding.among("O00-O9A, Z00.1, Z37, Z38, Z3A")) - {code}:
+                coding.drop(other, f"{code} describes the birth on the child's record (I.C.16.a.1).")
