@@ -72,8 +72,13 @@ def test_an_additional_code_is_advice_until_it_is_there():
 
 def test_other_systems_are_checked_code_by_code():
     assert errors("H1.1 H9", TREE) == [("unknown_code", "H9")]
-    both = hicu.load_hierarchy("icd10cm", "icd10pcs")
-    assert errors("0DTJ4ZZ F02.80", both) == [("manifestation_without_cause", both.resolve("icd10cm:F02.80"))]
+    both = hicu.Hierarchy(
+        [
+            CodeSystem("icd10cm", "", [Node("F02.80", "Dementia in other diseases classified elsewhere")]),
+            CodeSystem("procedures", "", [Node("0DTJ4ZZ"), Node("F0280")]),
+        ]
+    )
+    assert errors("0DTJ4ZZ icd10cm:F02.80", both) == [("manifestation_without_cause", "icd10cm:F02.80")]
 
 
 def test_a_release_without_notes_still_finds_combinations(caplog):

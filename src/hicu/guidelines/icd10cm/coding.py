@@ -85,11 +85,19 @@ class Coding:
     def add_finding(self, finding: Finding, reason: str, code: str = "") -> bool:
         return self.add(code or finding.code, reason, [finding.span], min(finding.score, STATED_SCORE))
 
-    def drop(self, code: str, reason: str) -> None:
-        if (scored := self.codes.pop(code, None)) is not None:
+    def drop(self, code: str, reason: str, *, is_replaced: bool = False) -> None:
+        """A code from the team's synonym list goes only if another takes its place."""
+        if code in self.codes and (is_replaced or not self.codes[code].is_listed):
+            scored = self.codes.pop(code)
             self.dropped.append(replace(scored, reasons=(*scored.reasons, f"Left out: {reason}")))
             self._barred.add(code)
             self.changes += 1
+
+    def keep_apart(self, code: str, other: str, why: str) -> None:
+        """Say why a pair stands that an audit of the codes alone would report."""
+        scored = self.codes[code]
+        if (reason := f"Kept apart from {other}: {why}") not in scored.reasons:
+            self.codes[code] = replace(scored, reasons=(*scored.reasons, reason))
 
     def replace(self, code: str, new: str, reason: str) -> None:
         """Nothing happens if the release lacks the new code."""
@@ -97,4 +105,4 @@ class Coding:
         if scored is None or new == code:
             return
         if self.add(new, f"Added in place of {code}: {reason}", self.spans(code), scored.score):
-            self.drop(code, f"{new} takes its place: {reason}")
+            self.drop(code, f"{new} takes its place: {reason}", is_replaced=True)

@@ -105,7 +105,9 @@ class NoteText:
         return self.words[first:end]
 
     def context(self, place: Place) -> int:
-        return int(self.reading.context[place.end - 1])
+        """A phrase may hold a cue of its own, as "do not resuscitate" and "former smoker" do."""
+        contexts = self.reading.context
+        return int(contexts[place.first]) | int(contexts[place.end - 1]) & Context.PAST.value
 
     def section(self, place: Place) -> Section:
         return self.reading.statements[place.statement].section

@@ -11,10 +11,11 @@ SYMPTOMS = code_set("R00-R99")
 COMPLAINTS = code_set("R00-R69, H57.1, H92.0, M25.5, M54.2, M54.5, M54.9, M79.1, M79.6")
 # The tabular list asks for these at hundreds of codes.
 ROUTINE = code_set("F10, F17, P96.81, Y90, Z16, Z57.31, Z72.0, Z77.22, Z87.891")
-_DISEASES = code_set("A00-B94, B99-Q99, S00-U99")
+_DISEASES = code_set("A00-B94, B99-Q99, U07")
 _INFECTIONS = code_set("A00-B99, G00-G08, I33, J00-J22, J85, J86, K35, K57, K61, K65, K80-K83, L00-L08, M00, M86, U07")
 # Their notes give a few examples, and almost any disease, or any infection, can cause them.
 _OTHER_CAUSES = ((code_set("D63.8, G94, G99, N52.1"), _DISEASES), (code_set("R65.2"), _INFECTIONS))
+_DIABETES = code_set("E08-E13")
 _ARTIFICIAL_OPENINGS = {"Z43", "Z93"}  # attention to one, and its status; the fourth character says which
 _CONDITION_IN_DISEASE = re.compile(r"(.+?) \(?(?:in|due to)\b")
 _LONG_WORD = re.compile(r"[a-z]{4,}")
@@ -48,6 +49,8 @@ def _excludes(note: TabularNote, code: str, other: str, tabular: Tabular) -> boo
 def are_of_other_sites(code: str, other: str, tabular: Tabular) -> bool:
     if {code[:3], other[:3]} == _ARTIFICIAL_OPENINGS:
         return code[4:5] != other[4:5]
+    if code in _DIABETES:  # its codes name an eye, and its notes speak of the whole patient
+        return False
     sides = [set(_SIDE.findall(tabular.title(each))) for each in (code, other)]
     return all(sides) and sides[0].isdisjoint(sides[1])
 

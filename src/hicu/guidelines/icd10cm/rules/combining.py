@@ -25,7 +25,7 @@ def combination_codes(coding: Coding) -> None:
             coding.add(step.gives, reason, evidence, min(coding.codes[part].score for part in parts))
         covering = step.gives or next(part for part in parts if part not in step.replaced)
         for code in step.replaced:
-            coding.drop(code, f"{covering} includes it ({source}).")
+            coding.drop(code, f"{covering} includes it ({source}).", is_replaced=True)
 
 
 def _is_linked(step: Combination, coding: Coding) -> bool:
@@ -44,10 +44,12 @@ def _is_linked(step: Combination, coding: Coding) -> bool:
         shared = coding.statements(step.first) & coding.statements(step.second)
         if not any(row.link == "stated" or text.cues("cause", statement) for statement in shared):
             return False
-    if are_said_to_be_unrelated(step.first, step.second, coding):
-        return False
     effect, cause = (step.first, step.second) if row.second_is_cause else (step.second, step.first)
-    return not any(_has_another_cause(place, cause, coding, text) for place in coding.places(effect))
+    has_another_cause = any(_has_another_cause(place, cause, coding, text) for place in coding.places(effect))
+    if has_another_cause or are_said_to_be_unrelated(effect, cause, coding):
+        coding.keep_apart(effect, cause, "the note gives it another cause, or calls them unrelated (I.A.15).")
+        return False
+    return True
 
 
 def are_said_to_be_unrelated(one: str, other: str, coding: Coding) -> bool:

@@ -17,7 +17,8 @@ _GROUPS = (
         "T36-T50 with fifth or sixth character 5-6; S00-T88 with seventh character S"
     ),
     code_set("V00-Y91"),
-    code_set("Y92-Y99"),
+    code_set("Y92"),
+    code_set("Y93-Y99"),
 )
 # The guidelines put these first in prose: an infarction before its atherosclerosis, sepsis before its source.
 _BEFORE = (

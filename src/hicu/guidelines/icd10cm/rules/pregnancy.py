@@ -14,7 +14,8 @@ from hicu.text.tokens import Span
 _WEEKS = re.compile(
     r"\b(?:(?:at|@|ga|ega|gestational age|gestation|pregnancy|pregnant|iup|g\dp\d+)\W{0,3}(?:of |is |about )?"
     r"(\d\d?)[- ]?(?:\+\d|\d/7|(?:\d/7 )?w(?:ee)?ks?\b|w\d?d?\b)(?! (?:ago|post|of age|old))"
-    r"|(\d\d?)(?:\+\d| \d/7)?[- ]?(?:w(?:ee)?ks?|w\dd)['\u2019]? (?:and \d days? |\d days? )?(?:of )?(?:gesta|pregn|e?ga\b))",
+    r"|(\d\d?)(?:\+\d| \d/7)?[- ]?(?:w(?:ee)?ks?|w\dd)['\u2019]? (?:(?:and )?\d days? )?"
+    r"(?:of )?(?:gesta|pregn|e?ga\b))",
     re.IGNORECASE,
 )
 _GRAVIDITY = re.compile(r"\bg ?(\d\d?) ?p ?\d|\bgravida (\d\d?)|\b(primi(?:gravid|p)|first pregnancy)", re.IGNORECASE)

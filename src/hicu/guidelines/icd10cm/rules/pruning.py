@@ -88,12 +88,17 @@ def _is_vaguer(code: str, other: str, coding: Coding) -> bool:
 def excludes1(coding: Coding) -> None:
     """Of two codes that cannot stand together, the one that the tabular note points to survives (I.A.12.a)."""
     pairs = list(exclusions(coding.codes, coding.tabular))
+    pairs.sort(key=lambda pair: max(_support(code, coding) for code in pair), reverse=True)
     for code, named in pairs:
-        if code not in coding.codes or named not in coding.codes or are_said_to_be_unrelated(code, named, coding):
+        if code not in coding.codes or named not in coding.codes:
+            continue
+        if are_said_to_be_unrelated(code, named, coding):
+            coding.keep_apart(code, named, "the note calls them unrelated (I.A.12.a).")
             continue
         note = coding.tabular[code].excludes1.naming(named)
-        if (code in SYMPTOMS) != (named in SYMPTOMS):
-            loser = code if code in SYMPTOMS else named
+        symptoms = [each for each in (code, named) if each in SYMPTOMS or each in COMPLAINTS]
+        if len(symptoms) == 1:
+            loser = symptoms[0]
         elif (named, code) in pairs:
             loser = min(code, named, key=lambda each: (_support(each, coding), each))
         else:  # a note that says "NOS" sends the vaguer condition elsewhere, and does not prefer it
