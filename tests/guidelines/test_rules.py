@@ -216,7 +216,7 @@ def test_backed_off_listed_and_other_systems_codes_pass_through(icd):
     icd10cm = CodeSystem(
         "icd10cm", "", (n for c, n in icd.systems[0].nodes.items() if c[0] in "FGJR"), icd.systems[0].annexes
     )
-    both = hicu.Hierarchy([icd10cm, CodeSystem("procedures", "", [Node("0DTJ4ZZ"), Node("F0280")])])
+    both = hicu.Hierarchy([icd10cm, CodeSystem("procedures", "", [Node("0DTJ4ZZ"), Node("F02.80")])])
     alike = both.resolve("icd10cm:F02.80")
     given = [ScoredCode(code=code, score=0.9) for code in ("0DTJ4ZZ", alike, "G30.9", "J18.9")]
     given += [ScoredCode(code="R05", score=0.9, backed_off=True), ScoredCode(code="R50.9", score=0.5, is_listed=True)]

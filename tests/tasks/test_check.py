@@ -75,7 +75,7 @@ def test_other_systems_are_checked_code_by_code():
     both = hicu.Hierarchy(
         [
             CodeSystem("icd10cm", "", [Node("F02.80", "Dementia in other diseases classified elsewhere")]),
-            CodeSystem("procedures", "", [Node("0DTJ4ZZ"), Node("F0280")]),
+            CodeSystem("procedures", "", [Node("0DTJ4ZZ"), Node("F02.80")]),
         ]
     )
     assert errors("0DTJ4ZZ icd10cm:F02.80", both) == [("manifestation_without_cause", "icd10cm:F02.80")]

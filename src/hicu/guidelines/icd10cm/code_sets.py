@@ -17,6 +17,7 @@ _STANDS_AFTER = {
     "J4A": "J47",
     "M1A": "M09",
     "O9A": "O99",
+    "QA0": "Q99",
     "Z3A": "Z36",
 }
 _CATEGORIES = sorted(

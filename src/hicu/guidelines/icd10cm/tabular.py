@@ -101,8 +101,8 @@ class Tabular:
 
     def _wider_sections(self, section: str) -> list[str]:
         """Some sections, such as T20-T32, only head other sections, and so are not in the tree."""
-        wider = (place for place in self._texts if "-" in place and place not in self.nodes)
-        return [place for place in wider if section[:3] in code_set(place) and section[4:] in code_set(place)]
+        wider = {place: parse_codes(place) for place in self._texts if "-" in place and place not in self.nodes}
+        return [place for place, codes in wider.items() if codes and section[:3] in codes and section[4:] in codes]
 
     def _notes(self, place: str, kind: str) -> Iterator[TabularNote]:
         list_number = 0
