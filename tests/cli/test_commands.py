@@ -45,6 +45,8 @@ def test_train_predict_and_evaluate(here, run):
         "assignable",
         "backed_off",
         "evidence",
+        "reasons",
+        "system",
     ]
     assert "17 notes: 17 coded" in said
     assert json.loads(run("evaluate", "model", "test.jsonl", "--json")[1])["micro_f1"] > 0.9
@@ -157,8 +159,8 @@ def test_carried_cells_stay_text_in_a_spreadsheet(here, run):
         run("predict", "model", "notes.csv", "--carry", "ward", "--out", f"p.{kind}")
     (row,) = csv.DictReader((here / "p.csv").read_text().splitlines())
     assert (row["id"], row["codes"], row["ward"]) == ("007", "L1", "'=1+1")
-    cells = openpyxl.load_workbook(here / "p.xlsx").active[2]
-    assert [(cell.value, cell.data_type) for cell in (cells[0], cells[-1])] == [("007", "s"), ("=1+1", "s")]
+    cells = dict(zip(row, openpyxl.load_workbook(here / "p.xlsx").active[2], strict=True))
+    assert [(cell.value, cell.data_type) for cell in (cells["id"], cells["ward"])] == [("007", "s"), ("=1+1", "s")]
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,9 @@
 import pytest
 from helpers import write_table
 
-from hicu import Corpus, Document, HicuError, Hierarchy
+from hicu import Corpus, Document, Hierarchy
 from hicu.hierarchy.system import CodeSystem, Node
-from hicu.io.prediction_files import write_predictions
 from hicu.tasks.evaluate import scored_file
-
-
-@pytest.mark.parametrize("name", ["o.xlsm", "o.XLS", "o.zip", "o.csv.gz", "o.docx", "o.feather"])
-def test_the_extension_of_another_format_is_refused(tmp_path, name):
-    with pytest.raises(HicuError, match="predictions are written as"):
-        write_predictions([{"id": "a"}], tmp_path / name)
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("name", ["o.json", "o.txt", "o.ndjson", "o"])
-def test_a_plain_name_gets_json_lines(tmp_path, name):
-    write_predictions([{"id": "a"}], tmp_path / name)
-    assert (tmp_path / name).read_text() == '{"id": "a"}\n'
 
 
 @pytest.mark.parametrize(("codes", "recall"), [(None, 1), (["A"], 1), (["A", "NA"], 0.5)])

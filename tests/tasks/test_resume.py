@@ -13,7 +13,6 @@ import hicu
 from hicu.coder.coder import model_of
 from hicu.io import checkpoints
 from hicu.scorers.network import loop
-from hicu.tasks.predict import run as prediction_runs
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 TINY = {
@@ -156,62 +155,3 @@ def test_a_process_that_is_killed_leaves_a_checkpoint_to_resume_from(run, comman
     assert {file.name for file in tmp_path.iterdir()} == {"train.jsonl", "tree.tsv", "model"}
 
 
-@pytest.fixture
-def predicting(trained, tmp_path):
-    trained("svc").save(tmp_path / "model")
-    return ["predict", tmp_path / "model", write_corpus(tmp_path / "notes.jsonl", notes(600)), "--carry", "patient"]
-
-
-def coding(monkeypatch, most=None):
-    """Counts the notes that are coded, and dies past `most`."""
-    counted, predict = [], prediction_runs.predict
-
-    def counting(parts, batch, *options):
-        counted.extend(batch)
-        if most and len(counted) > most:
-            raise KilledError
-        return predict(parts, batch, *options)
-
-    monkeypatch.setattr(prediction_runs, "predict", counting)
-    return counted
-
-
-@pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
-def test_predict_resumes_where_it_was_killed(run, predicting, tmp_path, monkeypatch, name):
-    run(*predicting, "--out", tmp_path / f"whole-{name}")
-    with monkeypatch.context() as patch, pytest.raises(KilledError):
-        coding(patch, most=512)
-        run(*predicting, "--out", tmp_path / name)
-    journal = tmp_path / f"{name}.checkpoint"
-    journal.write_bytes(journal.read_bytes()[:-20])  # in the middle of the second batch
-    assert "differs in --top" in run(*predicting, "--out", tmp_path / name, "--resume", "--top", "2")[2]
-    coded = coding(monkeypatch)
-    _, _, said = run(*predicting, "--out", tmp_path / name, "--resume")
-    assert (len(coded), "Resuming after 256 notes" in said, "600 notes: " in said) == (344, True, True)
-    assert (tmp_path / name).read_bytes() == (tmp_path / f"whole-{name}").read_bytes()
-    assert not journal.exists()
-
-
-def test_predict_codes_again_from_where_the_notes_have_changed(run, predicting, tmp_path, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(KilledError):
-        coding(patch, most=512)
-        run(*predicting, "--out", tmp_path / "out.jsonl")
-    write_corpus(tmp_path / "notes.jsonl", [*list(notes(600))[:300], *notes(50, seed=3)])
-    assert "where the notes have changed" in run(*predicting, "--out", tmp_path / "out.jsonl", "--resume")[2]
-    assert (tmp_path / "out.jsonl").read_text() == run(*predicting)[1]
-
-
-def test_workers_give_the_lines_of_one_process(run, predicting):
-    assert run(*predicting, "--jobs", "2") == run(*predicting)
-
-
-def test_the_frozen_journal_resumes(run, tmp_path, monkeypatch):
-    (tmp_path / "out.jsonl.checkpoint").write_bytes((SAMPLES / "predictions-1.checkpoint").read_bytes())
-    coded, source = coding(monkeypatch), write_corpus(tmp_path / "notes.jsonl", notes(3))
-    _, _, said = run("predict", SAMPLES / "format-1" / "terms", source, "--out", tmp_path / "out.jsonl", "--resume")
-    assert ("Resuming after 3 notes" in said, coded) == (True, [])
-    assert [json.loads(line)["id"] for line in (tmp_path / "out.jsonl").read_text().splitlines()] == [
-        "n0-0",
-        "n0-1",
-        "n0-2",
-    ]

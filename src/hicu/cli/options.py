@@ -39,6 +39,8 @@ def _option(name: str, kind: Any, text: str, metavar: str | None = "COLUMN", def
 _OF_NOTES = (
     _option("id_column", str | None, "The column of ids.  [default: id, or else the line number]"),
     _option("text_column", str, "The column of text.", default="text"),
+    _option("patient_column", str | None, "The column of patients.  [default: patient, if there is one]"),
+    _option("date_column", str | None, "The column of dates.  [default: date, if there is one]"),
     _option(
         "join",
         Literal["notes", "lines", "pieces"] | None,
@@ -55,8 +57,6 @@ _OF_CODES = (
         "The column of codes; dx# is dx1, dx2 and so on. May be repeated.  [default: codes, or else code]",
     ),
     _option("codes_table", list[Path] | None, "A table that holds the codes, by id. May be repeated.", "FILE"),
-    _option("patient_column", str | None, "The column of patients.  [default: patient, if there is one]"),
-    _option("date_column", str | None, "The column of dates.  [default: date, if there is one]"),
 )
 
 
@@ -68,7 +68,8 @@ def _with_layout(options: Sequence[Parameter], command: Command) -> Command:
         layout = {option.name: given.pop(option.name) for option in options}
         command(**given, layout=layout)
 
-    parameters = [*(own for own in signature(command).parameters.values() if own.name != "layout"), *options]
+    parameters = [parameter for name, parameter in signature(command).parameters.items() if name != "layout"]
+    parameters += options
     vars(gathering)["__signature__"] = Signature(parameters)
     gathering.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return gathering

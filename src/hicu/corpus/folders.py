@@ -31,7 +31,10 @@ def folder_rows(folder: Path, encoding: str | None) -> Iterator[Row]:
     entries = _entries(folder)
     files = [entry for entry in entries if entry.suffix.lower() == ".txt"]
     if not files:
-        raise HicuError(f"{folder}: the folder has no .txt files. Give a folder of notes, or a table.")
+        raise HicuError(
+            f"{folder}: the folder has no .txt files, Parquet files or FHIR DocumentReferences. "
+            f"For other tables give a glob, such as '{folder / '*.csv'}'."
+        )
     if others := [entry.name for entry in entries if entry.suffix.lower() not in (".txt", ".ann", ".conf")]:
         logger.warning("%s: left out %s not ending in .txt: %s.", folder, counted(len(others), "name"), some(others))
     for file in files:
@@ -76,8 +79,8 @@ def brat_rows(folder: Path, notes: Iterable[Row], fields: list[str], encoding: s
             continue
         text, spans = _as_annotated(row.text("text"), entities), []
         for entity in entities:
-            own = Row(entity.place, {name: "|".join(values) for name, values in entity.fields.items()})
-            codes = [code for name in chosen for code in own.codes(name)]
+            cells = Row(entity.place, {name: "|".join(values) for name, values in entity.fields.items()})
+            codes = [code for name in chosen for code in cells.codes(name)]
             start, end = min(entity.pieces)[0], max(end for _, end in entity.pieces)
             spans += [{"code": code, "start": start, "end": end} for code in codes]
             uncoded += [] if codes else [entity.place]

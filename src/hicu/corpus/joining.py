@@ -33,7 +33,7 @@ def order_key(row: Row, column: str) -> tuple[Any, ...]:
     if _LOCAL_DATE.match(cell):
         raise row.error(column, f"rows cannot be ordered by {quoted(cell)}. Write dates like 2024-12-31 18:30.")
     pieces = re.split(r"(\d{1,30})", cell.casefold())
-    return (2, *(int(piece) if at % 2 else piece for at, piece in enumerate(pieces))) if cell else _UNPLACED
+    return (2, *(int(piece) if position % 2 else piece for position, piece in enumerate(pieces))) if cell else _UNPLACED
 
 
 def _gap(before: Part, after: Part, how: str) -> str:
@@ -47,16 +47,21 @@ def joined(parts: list[Part], how: str) -> Document:
     first = parts[0].document
     if len(parts) == 1:
         return first
-    texts, spans, size, last = list[str](), list[CodedSpan](), 0, parts[0]
+    texts: list[str] = []
+    spans: list[CodedSpan] = []
+    size = 0
+    last = parts[0]
     placed: dict[Any, tuple[int, Document]] = {}
     parts = sorted(parts, key=lambda part: part.order)
-    for at, (document, order) in enumerate(parts):
+    for position, part in enumerate(parts):
+        document, order = part
         if how != "notes" and _UNPLACED in order[-1:]:
             raise HicuError(f"{document.place}: the row has no number in its --order-column. Fill it in.")
-        key = document.text if how == "notes" else order or at
+        key = document.text if how == "notes" else order or position
         if key not in placed and (document.text or how != "notes"):
-            gap = _gap(last, parts[at], how) if texts else ""
-            placed[key], last = (size + len(gap), document), parts[at]
+            gap = _gap(last, part, how) if texts else ""
+            placed[key] = (size + len(gap), document)
+            last = part
             texts.append(gap + document.text)
             size += len(texts[-1])
         start, earlier = placed.get(key, (0, document))

@@ -108,7 +108,8 @@ class Layout:
 
     def part(self, row: Row, source: Any, codes: tuple[str, ...] | None) -> Part:
         """A row's document, and its place among the rows of its id. Without `codes`, only the text is read."""
-        name, text = self.id_of(row, source), row.text(self.text_column)
+        name = self.id_of(row, source)
+        text = row.text(self.text_column)
         order = tuple(order_key(row, column) for column in listed(self.order_column))
         encounter, _ = encounter_of(row)
         if codes is None:
@@ -135,12 +136,12 @@ def _spans(row: Row, text: str, codes: tuple[str, ...]) -> tuple[CodedSpan, ...]
         spans = [CodedSpan(span["code"].strip(), int(span["start"]), int(span["end"])) for span in given or ()]
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         raise row.error("spans", 'expected a list like [{"code": "I10", "start": 6, "end": 18}].') from None
-    own = {code.upper().replace(".", ""): code for code in codes}
-    for at, (code, start, end) in enumerate(spans):
+    by_loose_spelling = {code.upper().replace(".", ""): code for code in codes}
+    for position, (code, start, end) in enumerate(spans):
         if not 0 <= start < end <= len(text):
             raise row.error("spans", f"{start}-{end} is not inside a text of {len(text)} characters. Correct it.")
         if code not in codes:
-            if (key := code.upper().replace(".", "")) not in own:
+            if (key := code.upper().replace(".", "")) not in by_loose_spelling:
                 raise row.error("spans", f"{quoted(code)} is not among the row's codes. Add it, or remove the span.")
-            spans[at] = CodedSpan(own[key], start, end)
+            spans[position] = CodedSpan(by_loose_spelling[key], start, end)
     return tuple(spans)

@@ -15,10 +15,12 @@ import numpy as np
 from hicu.corpus.documents import Document, length_problem
 from hicu.corpus.encounter import UNKNOWN_ENCOUNTER, Encounter, Setting
 from hicu.corpus.joining import joined
+from hicu.corpus.lake import NoteFiles
 from hicu.corpus.layout import Layout
-from hicu.corpus.sources import source_rows, warning_of_damage
+from hicu.corpus.sources import file_rows, warning_of_damage
 from hicu.errors import HicuError, counted
-from hicu.io.tables import Row, read_rows, reading
+from hicu.io.tables import Row, column_key, read_rows, reading
+from hicu.io.tables.rows import known_key
 
 logger = logging.getLogger(__name__)
 
@@ -53,16 +55,20 @@ class Note:
             object.__setattr__(self, "error", problem)
 
 
-def read_notes(path: Path, layout: Layout, carry: Sequence[str] = ()) -> Iterator[Note]:
-    """The notes of a table, a folder or PubMed XML, in the order of their first rows."""
+def read_notes(source: Path | NoteFiles, layout: Layout, carry: Sequence[str] = ()) -> Iterator[Note]:
+    """The notes of tables, a folder or PubMed XML, in the order of their first rows. Partition columns are carried."""
+    files = NoteFiles.find(source) if isinstance(source, Path) else source
+    path = files.name
     required = [*layout.note_columns, *carry]
-    rows = warning_of_damage(source_rows(path, None, required, layout), layout)
+    carried = [*carry, *files.partition_columns]
+    rows = warning_of_damage(file_rows(files, required, layout), layout)
     if not layout.join:
-        return _warning_of_repeats((_note([row], path, layout, carry) for row in rows), path)
+        return _warning_of_repeats((_note([row], path, layout, carried) for row in rows), path)
     # Counting first tells when an id is whole, so that only the rows of unfinished ids are held. A pipe is read once.
-    if path.is_file():
-        return _joined_notes(source_rows(path, None, required, layout), rows, path, layout, carry)
-    return _joined_notes(held := list(rows), held, path, layout, carry)
+    if files.can_be_read_twice:
+        return _joined_notes(file_rows(files, required, layout), rows, path, layout, carried)
+    held = list(rows)
+    return _joined_notes(held, held, path, layout, carried)
 
 
 def read_uploaded_notes(name: Path, content: bytes) -> Iterator[Note]:
@@ -93,7 +99,8 @@ def _id(row: Row, path: Path, layout: Layout) -> str:
 def _joined_notes(
     ahead: Iterable[Row], rows: Iterable[Row], path: Path, layout: Layout, carry: Sequence[str]
 ) -> Iterator[Note]:
-    sizes, unreadable = Counter[str](), []
+    sizes: Counter[str] = Counter()
+    unreadable = []
     for row in ahead:
         if row.scraps:
             unreadable.append(row)
@@ -106,7 +113,7 @@ def _joined_notes(
             waiting.setdefault(name, []).append(row)
         while waiting and len(waiting[first := next(iter(waiting))]) == sizes[first]:
             yield _note(waiting.pop(first), path, layout, carry, first)
-    yield from (_note(own, path, layout, carry, name) for name, own in waiting.items())
+    yield from (_note(parts, path, layout, carry, name) for name, parts in waiting.items())
 
 
 def _owners(row: Row, known: Container[str], path: Path, layout: Layout) -> list[str]:
@@ -118,13 +125,14 @@ def _owners(row: Row, known: Container[str], path: Path, layout: Layout) -> list
 def _note(rows: list[Row], path: Path, layout: Layout, carry: Sequence[str], name: str = "") -> Note:
     try:
         document = joined([layout.part(row, path, None) for row in rows], layout.join or "")
-        carried = {column: _carried(rows, column) for column in carry}
     except HicuError as error:
-        return Note(name or _id(rows[0], path, layout), error=str(error))
+        others = [column for column in carry if column_key(column) != column_key(layout.text_column)]
+        carried = {column: _carried(rows, column) for column in others}
+        return Note(name or _id(rows[0], path, layout), error=str(error), carried=carried)
     return Note(
         document.id,
         document.text,
-        carried=carried,
+        carried={column: _carried(rows, column) for column in carry},
         encounter=document.encounter,
         patient=_only(_names(rows, layout.patient)),
         date=min(_names(rows, layout.date), default=""),
@@ -148,11 +156,12 @@ def _only(names: set[str]) -> str:
 
 def _carried(rows: list[Row], column: str) -> Any:
     """The cell, or the different cells of an id's rows joined by `|`."""
-    values = {str(value): value for row in rows if (value := _plain(row.value(column))) not in (None, "")}
-    return "|".join(values) if len(values) > 1 else next(iter(values.values()), _plain(rows[0].value(column)))
+    cells = [plain_value(row.cells.get(known_key(column))) for row in rows]
+    distinct = {str(cell): cell for cell in cells if cell not in (None, "")}
+    return "|".join(distinct) if len(distinct) > 1 else next(iter(distinct.values()), cells[0])
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
     """A workbook gives 7 as 7.0, and JSON has no NaN."""
     if isinstance(value, float):
         return int(value) if value.is_integer() else value if math.isfinite(value) else None

@@ -58,7 +58,7 @@ def read_corpus(
         by_id: dict[str, list[Part]] = defaultdict(list)
         for part in parts:
             by_id[part.document.id].append(part)
-        documents = [joined(own, join) for own in by_id.values()]
+        documents = [joined(rows, join) for rows in by_id.values()]
     if empty := [document.place for document in documents if not document.text.strip()]:
         logger.warning("%s: the row has no text (%s in all).", empty[0], counted(len(empty), "row"))
     return Corpus(documents if apart is None else _those_coded(Corpus(documents), apart))

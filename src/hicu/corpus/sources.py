@@ -1,17 +1,21 @@
-"""The rows of whatever holds notes: a table, a folder, PubMed XML or a table in memory."""
+"""The rows of whatever holds notes: tables, a folder, a FHIR export, PubMed XML or a table in memory."""
 
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hicu.corpus.encounter import encounter_of, ignored_values
+from hicu.corpus.fhir import document_row, is_document_reference
 from hicu.corpus.folders import brat_rows, folder_rows
+from hicu.corpus.lake import NoteFiles, partitions_of
 from hicu.corpus.layout import Layout, listed
 from hicu.corpus.pubmed import pubmed_rows
+from hicu.corpus.sdtm import TextOrVerbatim, with_verbatim
 from hicu.errors import HicuError, counted
-from hicu.io.tables import Row, read_rows, table_format
+from hicu.io.tables import Row, column_key, read_rows, table_format
 from hicu.io.tables.header import Columns, lacking
 from hicu.io.tables.memory import memory_rows
 
@@ -29,21 +33,49 @@ def named(sources: Iterable[Source], noun: str) -> Iterator[tuple[Path | str, An
 
 
 def source_rows(name: Path | str, held: Any, required: Sequence[str], layout: Layout) -> Iterator[Row]:
-    plain = [column for column in required if not isinstance(column, Columns)]
-    coded = len(plain) < len(required)
-    if isinstance(name, str):
-        rows = memory_rows(name, held, required)
-    elif name.is_dir():
-        if absent := lacking(["id", "text"], plain):
-            raise HicuError(f'{name}: a folder of notes has no column "{absent[0]}". Leave out that option.')
-        rows = folder_rows(name, layout.encoding)
-        if coded:
-            rows = brat_rows(name, rows, listed(layout.codes_column), layout.encoding)
-    elif table_format(name) == ".xml":
-        rows = pubmed_rows(name, required, indexed_only=coded)
-    else:
-        rows = read_rows(name, required, encoding=layout.encoding)
-    return (layout.reaching(row, *plain) for row in rows)
+    """The rows of a path, or of the table `held`, which `name` then describes."""
+    if isinstance(name, Path):
+        return file_rows(NoteFiles.find(name), required, layout)
+    return _completed(memory_rows(name, held, _or_verbatim(required)), required, layout)
+
+
+def file_rows(source: NoteFiles, required: Sequence[str], layout: Layout) -> Iterator[Row]:
+    rows = (row for path in source.files for row in _rows_of_file(path, required, layout))
+    return _completed(rows, required, layout)
+
+
+def _rows_of_file(path: Path, required: Sequence[str], layout: Layout) -> Iterator[Row]:
+    is_coded = any(isinstance(column, Columns) for column in required)
+    if path.is_dir():
+        rows = folder_rows(path, layout.encoding)
+        if absent := lacking(["id", "text"], _single(required)):
+            raise HicuError(f'{path}: a folder of notes has no column "{absent[0]}". Leave out that option.')
+        return brat_rows(path, rows, listed(layout.codes_column), layout.encoding) if is_coded else rows
+    if table_format(path) == ".xml":
+        return pubmed_rows(path, required, indexed_only=is_coded)
+    partitions = {column_key(name): value for name, value in partitions_of(path).items()}
+    in_file = [column for column in _or_verbatim(required) if column_key(column) not in partitions]
+    rows = read_rows(path, in_file, encoding=layout.encoding)
+    return (replace(row, cells=partitions | row.cells) for row in rows) if partitions else rows
+
+
+def _or_verbatim(required: Sequence[str]) -> list[str]:
+    return [TextOrVerbatim(column) if column == "text" else column for column in required]
+
+
+def _single(required: Sequence[str]) -> list[str]:
+    """The columns that are not those of codes."""
+    return [column for column in required if not isinstance(column, Columns)]
+
+
+def _completed(rows: Iterable[Row], required: Sequence[str], layout: Layout) -> Iterator[Row]:
+    """FHIR's and SDTM's rows get a column of text, and a row that stops short gets a problem."""
+    single = _single(required)
+    for row in rows:
+        if is_document_reference(row, layout.text_column):
+            yield document_row(row, required)
+        else:
+            yield layout.reaching(with_verbatim(row), *single)
 
 
 def warning_of_damage(rows: Iterable[Row], layout: Layout) -> Iterator[Row]:

@@ -56,13 +56,14 @@ class Estimator(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, patients: Iterable[Any] | None = None) -> Self:
         """`patients` keeps each one's texts on one side of the part that is held out to calibrate."""
-        texts, (form, classes, rows) = _texts(X), _targets(y)
+        texts = _texts(X)
+        form, classes, rows = _targets(y)
         owners = [""] * len(texts) if patients is None else ["" if is_empty(p) else p for p in map(str, patients)]
         check_consistent_length(texts, rows, owners)
         names = dict(zip(classes.tolist(), self._names(y, form, classes), strict=True))
         corpus = Corpus(
-            Document(str(at), texts[at], tuple(names[label] for label in row), patient=owners[at])
-            for at, row in enumerate(rows)
+            Document(str(position), texts[position], tuple(names[label] for label in row), patient=owners[position])
+            for position, row in enumerate(rows)
         )
         state = self.random_state
         seed = int(state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31 - 1))
@@ -92,13 +93,14 @@ class Estimator(ClassifierMixin, BaseEstimator):
         if self._form == "matrix":
             return (self._by_class(indicator(answers, model_of(self.coder_).scorer.labels)) > 0).astype(np.int64)
         pairs = zip(self.classes_.tolist(), self._spellings, strict=True)
-        spelt = {own[0]: label for label, own in pairs if len(own) == 1}
+        spelt = {codes[0]: label for label, codes in pairs if len(codes) == 1}
         return np.fromiter(([spelt.get(code, code) for code in answer] for answer in answers), object, len(answers))
 
     def score(self, X: Any, y: Any) -> float:
         """Micro-F1, which with one code for each text is accuracy."""
         check_is_fitted(self)
-        (form, _, gold), answers = _targets(y), _targets(self.predict(X))[2]
+        form, _, gold = _targets(y)
+        _, _, answers = _targets(self.predict(X))
         if (form == "matrix") != (self._form == "matrix"):
             raise HicuError("y is not in the form that fit was given. Use an indicator matrix for both or for neither.")
         check_consistent_length(gold, answers)
@@ -146,7 +148,7 @@ def _texts(X: Any) -> list[str]:
     if not cells.size or cells.ndim == 0 or cells.shape[1:] not in ((), (1,)):
         raise HicuError("X must be a list or one column of raw texts, with at least one text in it.")
     texts = cells.ravel().tolist()
-    if wrong := [at for at, text in enumerate(texts) if not isinstance(text, str)]:
+    if wrong := [position for position, text in enumerate(texts) if not isinstance(text, str)]:
         raise HicuError(f"X, position {wrong[0]}: the text is not a string. Give raw texts, with no missing values.")
     return texts
 

@@ -68,9 +68,8 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise HicuError(
-            f"{path}: cannot be written ({os.strerror(error.errno) if error.errno else error}). Nothing there was changed."
-        ) from None
+        cause = os.strerror(error.errno) if error.errno else error
+        raise HicuError(f"{path}: cannot be written ({cause}). Nothing there was changed.") from None
 
 
 def _beside(target: Path) -> Path:

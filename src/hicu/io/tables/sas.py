@@ -13,6 +13,7 @@ from hicu.io.tables.rows import Row
 
 _RECORD_BYTES = 80
 _DATASET_START = b"HEADER RECORD*******MEMB"
+_ROWS_START = b"HEADER RECORD*******OBS"
 
 
 def read_transport(path: Path, file: IO[bytes], encoding: str | None) -> tuple[dict[str, list[Any]], Any]:
@@ -27,7 +28,7 @@ def read_transport(path: Path, file: IO[bytes], encoding: str | None) -> tuple[d
     if content.count(_DATASET_START) > 1:
         raise HicuError(f"{path}: it holds several datasets. Export each to a file of its own.")
     try:
-        return readstat.read_xport(
+        variables, described = readstat.read_xport(
             io.BytesIO(content),
             encoding=encoding and codecs.lookup(encoding).name.removesuffix("-sig"),
             disable_datetime_conversion=True,
@@ -37,6 +38,12 @@ def read_transport(path: Path, file: IO[bytes], encoding: str | None) -> tuple[d
         raise HicuError(f'"{encoding}" is not an encoding. Try utf-8 or cp1252.') from None
     except (readstat.ReadstatError, readstat.PyreadstatError):
         raise damaged from None
+    # The format has no count of rows. A file that was cut most likely ends in part of one, where blanks should be.
+    rows_start = content.find(_ROWS_START) + _RECORD_BYTES
+    rows_end = rows_start + described.number_rows * sum(described.variable_storage_width.values())
+    if content[rows_end:].strip(b" \0"):
+        raise damaged
+    return variables, described
 
 
 def transport_rows(path: Path, file: IO[bytes], required: Sequence[str], encoding: str | None) -> Iterator[Row]:

@@ -1,0 +1,132 @@
+"""The files that a folder or a glob of tables stands for, and the partition columns in their paths."""
+
+import glob
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from hicu.corpus.fhir import DOCUMENT_REFERENCE, resource_type
+from hicu.errors import HicuError, counted, some
+from hicu.io.tables import column_key, reading, table_format
+from hicu.io.tables.parquet import parquet_schema
+
+logger = logging.getLogger(__name__)
+
+_HIDDEN = (".", "_")  # as Spark names its checksums, its markers and the files that it has yet to commit
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
+
+
+@dataclass(frozen=True)
+class NoteFiles:
+    """What to read, in order. A folder of `.txt` notes counts as one file."""
+
+    name: Path  # the first path that the user gave
+    files: Sequence[Path]
+
+    @classmethod
+    def find(cls, *paths: Path) -> "NoteFiles":
+        files = list(dict.fromkeys(file for path in paths for file in _files_of(path)))
+        return cls(paths[0], _without_other_resources(files) if len(files) > 1 else files)
+
+    @property
+    def can_be_read_twice(self) -> bool:
+        return all(file.is_file() for file in self.files)
+
+    @cached_property
+    def partition_columns(self) -> list[str]:
+        """One file that is named alone has none."""
+        files = [] if self.files == [self.name] else self.files
+        return list({column_key(name): name for file in files for name in partitions_of(file)}.values())
+
+    def arrow_types(self) -> dict[str, Any]:
+        """By `column_key`, the type of each column that has the same one in every file. Only Parquet has types."""
+        if not (self.can_be_read_twice and all(map(_is_parquet, self.files))):
+            return {}
+        first, *others = (
+            {
+                column_key(field.name): getattr(field.type, "value_type", None) if _is_dictionary(field) else field.type
+                for field in schema
+            }
+            for schema in {parquet_schema(file).remove_metadata() for file in self.files}
+        )
+        return {key: kind for key, kind in first.items() if all(types.get(key) == kind for types in others)}
+
+
+def _is_dictionary(field: Any) -> bool:
+    return hasattr(field.type, "index_type")
+
+
+def partitions_of(file: Path) -> dict[str, str | None]:
+    """The `name=value` folders above a Parquet file. Values stay text, so that `site=007` keeps its zeros."""
+    pairs = (folder.partition("=") for folder in file.parent.parts) if _is_parquet(file) else ()
+    return {
+        unquote(name): None if value == _NULL_PARTITION else unquote(value)
+        for name, equals, value in pairs
+        if name and equals
+    }
+
+
+def _files_of(path: Path) -> list[Path]:
+    if path.is_dir():
+        return _tables_in(path) or [path]
+    if os.path.lexists(path) or glob.escape(str(path)) == str(path):
+        return [path]
+    matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]  # noqa: PTH207
+    fixed = next(number for number, part in enumerate(path.parts) if glob.escape(part) != part)
+    _refuse_table_log(Path(*path.parts[:fixed]))
+    visible = [match for match in matches if not any(part.startswith(_HIDDEN) for part in match.parts[fixed:])]
+    files = [file for match in visible for file in (_tables_in(match) if match.is_dir() else [match])]
+    if not files:
+        raise HicuError(f"{path}: no file matches this pattern. Check the path.")
+    return files
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    """The Parquet files beneath a folder, or else its FHIR documents. None if it holds `.txt` notes."""
+    with reading(folder):
+        if any(entry.suffix.lower() == ".txt" and not entry.name.startswith(_HIDDEN) for entry in folder.iterdir()):
+            return []
+        files = list(_files_beneath(folder))
+    tables = list(filter(_is_parquet, files))
+    if not tables:
+        return [file for file in files if resource_type(file) == DOCUMENT_REFERENCE]
+    if others := [file.name for file in files if not _is_parquet(file)]:
+        logger.warning(
+            "%s: left out %s not ending in .parquet: %s.", folder, counted(len(others), "file"), some(others)
+        )
+    return tables
+
+
+def _files_beneath(folder: Path) -> Iterator[Path]:
+    _refuse_table_log(folder)
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith(_HIDDEN) and "=" not in entry.name:
+            continue
+        yield from _files_beneath(entry) if entry.is_dir() else [entry]
+
+
+def _refuse_table_log(folder: Path) -> None:
+    for pattern, kind in _TABLE_LOGS.items():
+        if any(folder.glob(pattern)):
+            raise HicuError(
+                f"{folder}: this is a table of {kind}, whose files also hold rows that were changed or deleted. "
+                "Code it with hicu.spark.code, or export it as plain Parquet."
+            )
+
+
+def _without_other_resources(files: list[Path]) -> list[Path]:
+    """A FHIR bulk export has files of patients, encounters and so on beside its documents."""
+    types = list(map(resource_type, files))
+    if DOCUMENT_REFERENCE not in types:
+        return files
+    return [file for file, kind in zip(files, types, strict=True) if kind in (DOCUMENT_REFERENCE, "")]
+
+
+def _is_parquet(file: Path) -> bool:
+    return table_format(file) == ".parquet"

@@ -1,0 +1,21 @@
+"""Keep the garbage collector away from a loaded model."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """A model is a great many objects that last, which the collector would otherwise go through again and again.
+
+    It passes over all that exists at the end of this block, until `gc.unfreeze`.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        if was_enabled:
+            gc.enable()

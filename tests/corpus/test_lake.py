@@ -1,0 +1,128 @@
+import base64
+import gzip
+import json
+from pathlib import Path
+
+import duckdb
+import pytest
+from fhir.resources.R4B.documentreference import DocumentReference
+
+from hicu import HicuError, read_corpus
+from hicu.corpus.lake import NoteFiles
+from hicu.corpus.layout import Layout
+from hicu.corpus.notes import read_notes
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def lake():
+    rows = "('a', 'Asthma', 'L1', '007'), ('b', 'Sepsis', 'S', 'A/B ='), ('a', 'Angina', 'H2', NULL)"
+    table = f"select *, 'inpatient' as setting from (values {rows}) t(id, text, code, site)"
+    duckdb.sql(f"copy ({table}) to 'lake' (format parquet, partition_by (site, setting))")
+    Path("lake/_SUCCESS").touch()
+    Path("lake/_temporary").mkdir()
+    Path("lake/_temporary/part.parquet").write_text("unfinished")
+
+
+def read(*paths, **layout):
+    return list(read_notes(NoteFiles.find(*map(Path, paths)), Layout(**layout)))
+
+
+@pytest.mark.parametrize("paths", [["lake"], ["lake/**/*.parquet"], ["lake/site=*"], ["lake/site=007", "lake/*"]])
+def test_a_folder_or_glob_of_parquet_carries_its_partitions(lake, paths):
+    found = [(note.id, note.text, note.carried["site"], note.encounter.setting) for note in read(*paths)]
+    assert found == [
+        ("a", "Asthma", "007", "inpatient"),
+        ("b", "Sepsis", "A/B =", "inpatient"),
+        ("a", "Angina", None, "inpatient"),
+    ]
+
+
+def test_rows_are_joined_across_files_and_a_lake_is_a_corpus(lake):
+    assert [note.text for note in read("lake", join="notes")] == ["Asthma\n\nAngina", "Sepsis"]
+    assert [document.codes for document in read_corpus("lake", join="notes")] == [("L1", "H2"), ("S",)]
+
+
+def test_one_file_named_alone_gains_no_columns(lake):
+    assert read(next(Path("lake/site=007").rglob("*.parquet")))[0].carried == {}
+
+
+def test_what_would_be_read_wrongly_is_refused_or_named(lake, caplog):
+    with pytest.raises(HicuError, match="no file matches"):
+        read("lake/*.csv")
+    Path("lake/more.csv").touch()
+    read("lake")
+    assert "left out 1 file not ending in .parquet: more.csv" in caplog.text
+    Path("lake/_delta_log").mkdir()
+    for path in ("lake", "lake/**/*.parquet"):
+        with pytest.raises(HicuError, match="Delta Lake"):
+            read(path)
+
+
+def test_the_command_carries_partitions_and_does_not_write_over_the_lake(lake, run, trained):
+    trained("svc").save("model")
+    files = sorted(Path("lake").glob("site=*/*/*.parquet"))
+    lines = map(json.loads, run("predict", "model", *files)[1].splitlines())
+    assert [line["site"] for line in lines] == ["007", "A/B =", None]
+    assert "would replace the notes" in run("predict", "model", "lake", "--out", files[1])[2]
+
+
+def attachment(content, media_type="text/plain"):
+    return {"attachment": {"contentType": media_type, "data": base64.b64encode(content).decode()}}
+
+
+def document(name, *contents, **elements):
+    return {"resourceType": "DocumentReference", "id": name, "status": "current", "content": list(contents)} | elements
+
+
+@pytest.mark.parametrize("path", ["export", "export/*", "export/1.DocumentReference.ndjson.gz"])
+def test_a_bulk_export_gives_the_plain_text_of_its_documents(path):
+    documents = [
+        document(
+            "d1",
+            attachment(b"%PDF", "application/pdf"),
+            attachment("Ménière".encode("cp1252"), 'Text/Plain; charset="windows-1252"'),
+            subject={"reference": "Patient/p1"},
+            date="2026-02-03T10:00:00Z",
+            context={"encounter": [{"reference": "Encounter/e1"}], "period": {"start": "2026-02-01"}},
+            text={"status": "generated", "div": '<div xmlns="http://www.w3.org/1999/xhtml">A summary</div>'},
+        ),
+        document("d2", attachment(b"Page 1"), attachment(b"Page 2"), subject={"reference": "urn:uuid:1"}),
+    ]
+    for resource in documents:
+        DocumentReference.model_validate(resource)
+    Path("export").mkdir()
+    Path("export/1.DocumentReference.ndjson.gz").write_bytes(
+        gzip.compress("\n".join(map(json.dumps, documents)).encode())
+    )
+    Path("export/Patient.ndjson").write_text('{"resourceType": "Patient", "id": "p1"}')
+    assert [(note.id, note.text, note.patient, note.encounter_id, note.date) for note in read(path)] == [
+        ("d1", "Ménière", "p1", "e1", "2026-02-01"),
+        ("d2", "Page 1\n\nPage 2", "urn:uuid:1", "", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("resource", "cause"),
+    [
+        (
+            document("d", attachment(b"SECRET", "application/pdf")),
+            'no text/plain attachment (it has "application/pdf")',
+        ),
+        (document("d", {"attachment": {"contentType": "text/plain", "url": "Binary/1"}}), "which is not fetched"),
+        (document("d", {"attachment": {"contentType": "text/plain", "data": "SECRET!"}}), "not base64"),
+        (document("d", attachment(b"SECRET \xe9")), 'not text in "utf-8"'),
+        (document("d", attachment(b"SECRET", "text/plain; charset=hex")), 'not text in "hex"'),
+        (document("d", attachment(b"SECRET"), status="entered-in-error"), "entered in error"),
+        (document("d", "SECRET"), "as FHIR R4 defines it"),
+        (document("d", attachment(b"SECRET"), subject="SECRET"), "as FHIR R4 defines it"),
+    ],
+)
+def test_a_document_with_no_readable_text_is_an_error_of_its_own(resource, cause):
+    Path("d.ndjson").write_text("\n".join(map(json.dumps, [resource, document("next", attachment(b"Fine"))])))
+    bad, good = read("d.ndjson")
+    assert (bad.id, cause in bad.error, "SECRET" in bad.error, good.text) == ("d", True, False, "Fine")
