@@ -6,7 +6,7 @@ CPU_TORCH := torch==2.13.0
 # Packages are installed without compiling, so each module must be cached when it is first imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test
+.PHONY: demo test test-lowest
 
 demo: .venv/.runtime
 	$(BIN)/hicu demo
@@ -35,3 +35,11 @@ test: .venv/.development
 .venv/.development: .venv/.torch pyproject.toml
 	$(BIN)/pip install --quiet --no-compile --editable ".[all,dev]"
 	touch $@
+
+# A fresh environment with each dependency at its lower bound. uv can resolve to those, and pip cannot.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/pip install --quiet uv
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct --editable ".[all,dev]"
+	.venv-lowest/bin/python -c "import sentence_transformers"
+	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest --numprocesses 2 --dist loadfile
