@@ -22,8 +22,8 @@ import hicu
 from hicu.coder.coder import model_of
 from hicu.coder.drift import DriftMonitor
 from hicu.corpus.notes import Note
-from hicu.tasks.answering import answer_corpus, audit_of, gold_corpus
 from hicu.tasks.certify import certify_answers
+from hicu.tasks.evaluate.answering import answer_corpus, audit_of, gold_corpus
 from hicu.text.spelling import skeleton
 from hicu.text.tokens import WORD
 

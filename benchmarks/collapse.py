@@ -23,7 +23,7 @@ from hicu.hierarchy.surface_file import write_surface
 from hicu.scorers.base import Run
 from hicu.settings.schema import Settings
 from hicu.tasks.collapse.held_out import HeldOut
-from hicu.tasks.train import prepare
+from hicu.tasks.train.preparing import prepare
 from hicu.utils.sparse import indicator
 
 

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from hicu.tasks.certify import certify
     from hicu.tasks.check import check
     from hicu.tasks.collapse.search import find_surface
-    from hicu.tasks.evaluate import evaluate
-    from hicu.tasks.train import train
+    from hicu.tasks.evaluate.assess import evaluate
+    from hicu.tasks.train.job import train
     from hicu.tasks.update import update
 
 __all__ = [
@@ -59,11 +59,11 @@ _HOMES = {
     "Surface": "hierarchy.surface",
     "certify": "tasks.certify",
     "check": "tasks.check",
-    "evaluate": "tasks.evaluate",
+    "evaluate": "tasks.evaluate.assess",
     "find_surface": "tasks.collapse.search",
     "load_hierarchy": "hierarchy.load",
     "read_corpus": "corpus.readers",
-    "train": "tasks.train",
+    "train": "tasks.train.job",
     "update": "tasks.update",
 }
 

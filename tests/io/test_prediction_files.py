@@ -3,7 +3,7 @@ from helpers import write_table
 
 from hicu import Corpus, Document, Hierarchy
 from hicu.hierarchy.system import CodeSystem, Node
-from hicu.tasks.evaluate import scored_file
+from hicu.tasks.evaluate.from_file import scored_file
 
 
 @pytest.mark.parametrize(("codes", "recall"), [(None, 1), (["A"], 1), (["A", "NA"], 0.5)])

@@ -37,14 +37,16 @@ def evaluate(
     from hicu.experiments.page import check_report
     from hicu.hierarchy.releases import ReleaseCheck
     from hicu.io.tables import reading
-    from hicu.tasks.evaluate import assess, scored_file
+    from hicu.tasks.evaluate.assess import assess
+    from hicu.tasks.evaluate.from_file import scored_file
 
     if report:
         check_report(report)
     with reading(corpus):
         if (corpus / MANIFEST).is_file():
             raise HicuError(f"{corpus}: this is a model. Name it first, and the coded text after it.")
-    gold, fitted = hicu.read_corpus(corpus, **layout), None
+    gold = hicu.read_corpus(corpus, **layout)
+    fitted = None
     if source.is_file():
         if min_confidence:
             raise HicuError("--min-confidence needs a model folder. A predictions file already holds its answers.")

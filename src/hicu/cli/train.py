@@ -40,14 +40,17 @@ def train(
     from hicu.coder.folder import check_target
     from hicu.io.checkpoints import checkpoint_beside
     from hicu.settings.schema import parse_settings
-    from hicu.tasks.train import Job, start_run
+    from hicu.tasks.train.job import Job, start_run
 
-    started, settings = time.monotonic(), parse_settings(options.given_settings(config, sets))
-    run, checkpoint = replace(start_run(seed, say), place=launched_place()), checkpoint_beside(out)
+    started = time.monotonic()
+    settings = parse_settings(options.given_settings(config, sets))
+    run = replace(start_run(seed, say), place=launched_place())
+    checkpoint = checkpoint_beside(out)
     if run.place.leads:
         check_target(out)
     documents = hicu.read_corpus(*corpus, **layout) if corpus else None
-    tree, held_out = hicu.load_hierarchy(*hierarchy), hicu.read_corpus(dev, **layout) if dev else None
+    tree = hicu.load_hierarchy(*hierarchy)
+    held_out = hicu.read_corpus(dev, **layout) if dev else None
     job = Job(documents, tree, held_out, model, surface, settings)
     if not run.place.leads:
         return job.assist(run)

@@ -54,7 +54,8 @@ def writing_model(folder: Path, manifest: dict[str, Any]) -> Iterator[Path]:
     """A folder to fill, which then replaces `folder`. The user's own files are carried over, an edited card too."""
     restore_folder(folder)
     check_target(folder)
-    old, ours = _manifest(folder) or {}, own_files(folder)
+    old = _manifest(folder) or {}
+    ours = own_files(folder)
     with replacing_folder(folder) as draft:
         yield draft
         files = sorted(file for file in draft.rglob("*") if file.is_file() and file != draft / CARD)

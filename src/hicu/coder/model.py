@@ -65,7 +65,8 @@ class FittedModel:
 
     def on_release(self, hierarchy: Hierarchy, renamed: Mapping[str, str]) -> "FittedModel":
         """The same model on another hierarchy. A code whose name is not in it is no longer given."""
-        trained, counts = self.trained, Counter[str]()
+        trained = self.trained
+        counts = Counter[str]()
         names = {code: name for code in trained.codes if (name := renamed.get(code, code)) in hierarchy}
         for code in filter(names.__contains__, trained.counts):
             counts[names[code]] += trained.counts[code]

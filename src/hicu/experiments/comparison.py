@@ -17,7 +17,7 @@ from hicu.experiments.runs import Data, Result, run_all
 from hicu.experiments.summary import Table, as_csv, as_latex, as_markdown, summarise, tables
 from hicu.io.storage import replacing_file
 from hicu.metrics.flat import defined_mean
-from hicu.tasks.evaluate import scored_by
+from hicu.tasks.evaluate.assess import scored_by
 
 logger = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from hicu.hierarchy.tree import Hierarchy
 from hicu.metrics import headings
 from hicu.metrics.scored import Scored
 from hicu.scorers.base import batches
-from hicu.tasks.evaluate import promised
+from hicu.tasks.evaluate.assess import promised
 from hicu.text.tokens import WORD, fold
 
 _CODES_WITH_WORDS, _TEXTS_FOR_A_CODE, _WORDS_FOR_A_CODE = 12, 100, 8

@@ -23,8 +23,9 @@ from hicu.io.storage import digest, digest_of, read_arrays, read_json, replacing
 from hicu.metrics.bootstrap import Terms
 from hicu.metrics.scored import Scored
 from hicu.settings.schema import parse_settings
-from hicu.tasks.evaluate import scored_by, scored_file
-from hicu.tasks.train import train
+from hicu.tasks.evaluate.assess import scored_by
+from hicu.tasks.evaluate.from_file import scored_file
+from hicu.tasks.train.job import train
 
 _SPLITS = ("dev", "test")
 

@@ -17,7 +17,7 @@ from hicu.hierarchy.load import load_hierarchy
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.tables import is_empty
 from hicu.metrics.report import pair_f1
-from hicu.tasks.train import train
+from hicu.tasks.train.job import train
 from hicu.utils.sparse import Matrix, indicator, with_data
 
 Source = str | os.PathLike[str]

@@ -20,7 +20,14 @@ from hicu.corpus.notes import Note
 from hicu.decisions.risk_control import CONFIDENCE, Audit, lowest_safe_threshold, units_needed
 from hicu.decisions.rule import DecisionRule
 from hicu.errors import HicuError, check_kind, counted, some
-from hicu.tasks.answering import CorpusAnswers, answer_corpus, audit_of, gold_corpus, gold_of_answers, warn_of_patients
+from hicu.tasks.evaluate.answering import (
+    CorpusAnswers,
+    answer_corpus,
+    audit_of,
+    gold_corpus,
+    gold_of_answers,
+    warn_of_patients,
+)
 from hicu.text.tokens import has_words
 
 logger = logging.getLogger(__name__)

@@ -23,7 +23,8 @@ from hicu.hierarchy.tree import Hierarchy
 from hicu.metrics.specificity import specificity
 from hicu.settings.schema import parse_settings
 from hicu.tasks.collapse.held_out import HeldOut
-from hicu.tasks.train import prepare, start_run
+from hicu.tasks.train.job import start_run
+from hicu.tasks.train.preparing import prepare
 from hicu.utils.sparse import indicator
 
 logger = logging.getLogger(__name__)

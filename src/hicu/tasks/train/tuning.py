@@ -15,7 +15,7 @@ from hicu.hierarchy.label_tree import LabelTree
 from hicu.metrics.report import pair_f1
 from hicu.scorers.base import ScoredBatch, Scorer, Task, batches
 from hicu.settings.schema import Settings
-from hicu.tasks.answering import warn_of_wide_answers
+from hicu.tasks.evaluate.answering import warn_of_wide_answers
 from hicu.utils.sparse import Matrix, at_entries, indicator
 
 logger = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""Score a model, or its predictions, against coded text: `hicu evaluate`."""
