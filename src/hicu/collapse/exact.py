@@ -77,15 +77,19 @@ class ExactSearch:
         while len(cuts) < 12:
             totals = np.array([self.objective.totals(cut) for cut in cuts])
             widths = np.diff(totals[:, DEPTH]) * [cut.tobytes() not in straight for cut in cuts[:-1]]
-            at = int(widths.argmax())
-            if widths[at] <= _TINY:
+            widest = int(widths.argmax())
+            if widths[widest] <= _TINY:
                 break
-            slope = max(-np.diff(self.objective.score(totals))[at] / widths[at], 0.0)
+            slope = max(-np.diff(self.objective.score(totals))[widest] / widths[widest], 0.0)
             between = self.at_weight(slope * (1 - 1e-6))
-            if totals[at, DEPTH] + _TINY < self.objective.totals(between)[DEPTH] < totals[at + 1, DEPTH] - _TINY:
-                cuts.insert(at + 1, between)
+            if (
+                totals[widest, DEPTH] + _TINY
+                < self.objective.totals(between)[DEPTH]
+                < totals[widest + 1, DEPTH] - _TINY
+            ):
+                cuts.insert(widest + 1, between)
             else:
-                straight.add(cuts[at].tobytes())
+                straight.add(cuts[widest].tobytes())
         return cuts
 
     @cached_property

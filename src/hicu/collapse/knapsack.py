@@ -24,11 +24,11 @@ class Knapsack:
                 table, self._shares[child] = _merged(table, tables.pop(child))
             least = self._least_expanded[node] = sum(self._least[child] for child in tree.children[node])
             if node not in (-1, tree.sole_root):
-                own = self._sizes[node]
-                room = (max(least - own, 0), max(own - least - len(table) + 1, 0))
-                table, least = np.pad(table, room, constant_values=-np.inf), min(least, own)
-                self._stops[node] = values[node] > table[own - least]
-                table[own - least] = max(values[node], table[own - least])
+                node_sizes = self._sizes[node]
+                room = (max(least - node_sizes, 0), max(node_sizes - least - len(table) + 1, 0))
+                table, least = np.pad(table, room, constant_values=-np.inf), min(least, node_sizes)
+                self._stops[node] = values[node] > table[node_sizes - least]
+                table[node_sizes - least] = max(values[node], table[node_sizes - least])
             tables[node], self._least[node] = table, least
         self._table = tables[-1]
 
@@ -59,8 +59,8 @@ def _merged(table: np.ndarray, child: np.ndarray) -> tuple[np.ndarray, np.ndarra
     best = np.full(len(table) + len(child) - 1, -np.inf)
     shares = np.zeros(len(best), np.int32)
     short, long = (child, table) if len(child) <= len(table) else (table, child)
-    for at in np.flatnonzero(np.isfinite(short)).tolist():
-        better = np.flatnonzero(long + short[at] > best[at : at + len(long)])
-        best[at + better] = long[better] + short[at]
-        shares[at + better] = at if short is child else better
+    for position in np.flatnonzero(np.isfinite(short)).tolist():
+        better = np.flatnonzero(long + short[position] > best[position : position + len(long)])
+        best[position + better] = long[better] + short[position]
+        shares[position + better] = position if short is child else better
     return best, shares

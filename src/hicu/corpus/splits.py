@@ -57,8 +57,10 @@ def hold_out(corpus: Corpus, share: float, seed: int, *, latest: bool = False) -
 def folds(corpus: Corpus, number: int, seed: int) -> list[tuple[list[int], list[int]]]:
     """Positions to fit on and to score, such that each document is scored once."""
     groups = _groups(corpus, seed)
-    parts = [{at for group in groups[start::number] for at in group} for start in range(min(number, len(groups)))]
-    return [([at for at in range(len(corpus)) if at not in part], sorted(part)) for part in parts]
+    parts = [
+        {position for group in groups[start::number] for position in group} for start in range(min(number, len(groups)))
+    ]
+    return [([position for position in range(len(corpus)) if position not in part], sorted(part)) for part in parts]
 
 
 def check_apart(train: Corpus, dev: Corpus, name: str = "dev") -> None:

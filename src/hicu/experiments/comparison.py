@@ -84,16 +84,20 @@ def _gain_by_frequency(page: Page, plan: Plan, data: Data, results: Mapping[str,
 
     def aucs(runs: Sequence[Result]) -> np.ndarray:
         terms = (run.terms["test"]["macro_auc"] for run in runs)
-        return np.mean([np.where(is_defined, own, np.nan) for own, is_defined in terms], axis=0)
+        return np.mean([np.where(is_defined, values, np.nan) for values, is_defined in terms], axis=0)
 
     band = np.searchsorted(_BAND_STARTS, [data.counts[code] for code in sorted(data.test.code_counts())], "right")
     ends = [f"-{after - 1}" if after - 1 > start else "" for start, after in pairwise(_BAND_STARTS)]
     names = ["0", *(f"{start}{end}" for start, end in zip(_BAND_STARTS, [*ends, "+"], strict=True))]
     gains = {name: aucs(runs) - aucs(results[plan.baseline]) for name, runs in results.items() if name != plan.baseline}
-    if bands := [at for at in np.unique(band) if any(np.isfinite(gain[band == at]).any() for gain in gains.values())]:
-        series = {name: [defined_mean(gain[band == at]) for at in bands] for name, gain in gains.items()}
+    if bands := [
+        number for number in np.unique(band) if any(np.isfinite(gain[band == number]).any() for gain in gains.values())
+    ]:
+        series = {name: [defined_mean(gain[band == number]) for number in bands] for name, gain in gains.items()}
         page.section("Gain by code frequency", f"The mean AUC of a code on test, less that of {plan.baseline}.")
-        labels = [f"{names[at]}\n({np.sum(band == at):,})" for at in bands]
+        labels = [f"{names[number]}\n({np.sum(band == number):,})" for number in bands]
         bars = figures.grouped_bars(labels, series, "Examples in training (codes)", "Gain in AUC")
         page.figure(bars, "The gain in AUC over the baseline, by code frequency")
-        page.table(("Variant", *(names[at] for at in bands)), ((name, *own) for name, own in series.items()))
+        page.table(
+            ("Variant", *(names[number] for number in bands)), ((name, *means) for name, means in series.items())
+        )

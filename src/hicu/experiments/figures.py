@@ -35,11 +35,11 @@ def _plain(name: str) -> str:
 def grouped_bars(groups: Sequence[str], series: Mapping[str, Sequence[float | None]], across: str, up: str) -> Any:
     figure = _figure(9, 3.6)
     axes, width = _axes(figure, across, up), 0.8 / len(series)
-    for at, (name, values) in enumerate(series.items()):
+    for number, (name, values) in enumerate(series.items()):
         heights = [math.nan if value is None else value for value in values]
-        places, turn = np.arange(len(groups)) - 0.4 + (at + 0.5) * width, at // len(_COLOURS)
+        places, turn = np.arange(len(groups)) - 0.4 + (number + 0.5) * width, number // len(_COLOURS)
         hatch = ("", "///", "...")[turn % 3]
-        axes.bar(places, heights, width, label=_plain(name), color=_COLOURS[at % len(_COLOURS)], hatch=hatch)
+        axes.bar(places, heights, width, label=_plain(name), color=_COLOURS[number % len(_COLOURS)], hatch=hatch)
     axes.set_xticks(range(len(groups)), groups)
     axes.axhline(0, color="black", linewidth=0.8)
     figure.legend(loc="outside right upper", frameon=False)
@@ -50,7 +50,8 @@ def reliability(probabilities: np.ndarray, right: np.ndarray) -> Any:
     figure = _figure(5.2, 4.4)
     axes, which = _axes(figure, "Score", "Share that is right"), np.minimum((probabilities * 10).astype(int), 9)
     bins = [
-        (probabilities[which == at].mean(), right[which == at].mean(), np.sum(which == at)) for at in np.unique(which)
+        (probabilities[which == number].mean(), right[which == number].mean(), np.sum(which == number))
+        for number in np.unique(which)
     ]
     axes.plot([0, 1], [0, 1], color=_GREY, linestyle="--")
     axes.plot([point[0] for point in bins], [point[1] for point in bins], marker="o", color=_COLOURS[0])
@@ -82,15 +83,15 @@ def query_maps(levels: Sequence[tuple[Sequence[str], np.ndarray]]) -> Any:
     colours, columns = dict(zip(named, _COLOURS, strict=False)), min(len(levels), 3)
     rows = math.ceil(len(levels) / columns)
     figure = _figure(max(3.3 * columns, 7), 3.1 * rows + 1.2)
-    for at, (chapters, queries) in enumerate(levels):
+    for level, (chapters, queries) in enumerate(levels):
         shown = np.random.default_rng(0).permutation(len(queries))[:_MOST_POINTS]
         points = np.stack([shown, shown * 0], axis=1).astype(float)
         if len(shown) > 2 and np.ptp(queries[shown], axis=0).any():
             tsne = TSNE(perplexity=min(30, (len(shown) - 1) / 3 + 0.5), max_iter=500, metric="cosine", random_state=0)
             points = tsne.fit_transform(queries[shown].astype(np.float32))
-        axes = figure.add_subplot(rows, columns, at + 1, xticks=[], yticks=[])
+        axes = figure.add_subplot(rows, columns, level + 1, xticks=[], yticks=[])
         sample = f", {len(shown):,} shown" if len(shown) < len(queries) else ""
-        axes.set_title(f"Level {at + 1}: {len(queries):,} codes{sample}", fontsize=10)
+        axes.set_title(f"Level {level + 1}: {len(queries):,} codes{sample}", fontsize=10)
         size = float(np.clip(4000 / len(shown), 6, 50))
         axes.scatter(*points.T, s=size, c=[colours.get(chapters[code], _GREY) for code in shown], linewidths=0)
     keys = colours | ({"Other chapters": _GREY} if len(set(levels[-1][0])) > len(colours) else {})

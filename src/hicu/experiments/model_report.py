@@ -67,7 +67,9 @@ def add_details(page: Page, scored: Scored, fitted: FittedModel | None, texts: S
         if levels := fitted.trained.scorer.queries_by_level():
             trained = _Paths(fitted.trained.hierarchy)
             page.section("The queries at each level", "t-SNE of the vectors by which codes attend to a text.")
-            by_chapter = [([trained.named(trained.path(code)[0]) for code in codes], own) for codes, own in levels]
+            by_chapter = [
+                ([trained.named(trained.path(code)[0]) for code in codes], queries) for codes, queries in levels
+            ]
             page.figure(figures.query_maps(by_chapter), "A map of the codes at each level, coloured by chapter")
 
 
@@ -91,13 +93,17 @@ class _Paths:
 
 def _chapters(page: Page, scored: Scored, tree: _Paths) -> None:
     columns = defaultdict(list)
-    for at in np.flatnonzero(scored.counts.due + scored.counts.given):
-        columns[tree.named(tree.path(scored.columns[at])[0])].append(at)
+    for column in np.flatnonzero(scored.counts.due + scored.counts.given):
+        columns[tree.named(tree.path(scored.columns[column])[0])].append(column)
     counts = sorted(
-        ((name, scored.counts.among(np.array(own))) for name, own in columns.items()), key=lambda c: -c[1].due.sum()
+        ((name, scored.counts.among(np.array(members))) for name, members in columns.items()),
+        key=lambda c: -c[1].due.sum(),
     )
     page.section("By chapter", f"The {_CHAPTERS} largest of {len(counts):,}." if len(counts) > _CHAPTERS else "")
-    rows = ((name, int(own.due.sum()), own.precision, own.recall, own.micro_f1) for name, own in counts[:_CHAPTERS])
+    rows = (
+        (name, int(totals.due.sum()), totals.precision, totals.recall, totals.micro_f1)
+        for name, totals in counts[:_CHAPTERS]
+    )
     page.table(("Chapter", "Gold assignments", "Precision", "Recall", "Micro-F1"), rows)
 
 
@@ -126,25 +132,27 @@ def _attended_words(page: Page, scored: Scored, fitted: FittedModel, texts: Sequ
     """The evidence of the commonest gold codes, over texts that have them."""
     hierarchy, rows, found = fitted.hierarchy, defaultdict(list), defaultdict[int, Counter[str]](Counter)
     columns = np.argsort(-scored.counts.due[: len(scored.labels)], kind="stable")[:_CODES_WITH_WORDS].tolist()
-    having = {at: [row for row, gold in enumerate(scored.gold) if scored.labels[at] in gold] for at in columns}
-    for at in columns:
-        for row in having[at][:_TEXTS_FOR_A_CODE]:
-            rows[row].append(at)
+    having = {
+        column: [row for row, gold in enumerate(scored.gold) if scored.labels[column] in gold] for column in columns
+    }
+    for column in columns:
+        for row in having[column][:_TEXTS_FOR_A_CODE]:
+            rows[row].append(column)
     for batch in batches(rows, lambda row: len(texts[row])):
         evidence = fitted.scorer.read([texts[row] for row in batch]).evidence
         for place, row in enumerate(batch):
-            for at, spans in zip(rows[row], evidence(place, rows[row]), strict=True):
-                found[at].update(
+            for column, spans in zip(rows[row], evidence(place, rows[row]), strict=True):
+                found[column].update(
                     dict.fromkeys(fold(w) for s in spans for w in WORD.findall(texts[row][slice(*s)])).keys()
                 )
     terms = (term for code in hierarchy for term in (hierarchy[code].title, *hierarchy[code].synonyms))
     known = set() if with_text else set(WORD.findall(fold(" ".join(terms))))
     groups = {}
-    for at in filter(found.get, columns):
-        number = min(len(having[at]), _TEXTS_FOR_A_CODE)
-        groups[_Paths(hierarchy).named(scored.labels[at])] = [
+    for column in filter(found.get, columns):
+        number = min(len(having[column]), _TEXTS_FOR_A_CODE)
+        groups[_Paths(hierarchy).named(scored.labels[column])] = [
             (word if with_text or word in known else "(withheld)", count / number)
-            for word, count in found[at].most_common(_WORDS_FOR_A_CODE)
+            for word, count in found[column].most_common(_WORDS_FOR_A_CODE)
         ]
     withheld = "" if with_text else " A word that the terminology lacks is withheld; --with-text shows it."
     page.section(

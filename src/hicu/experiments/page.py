@@ -54,7 +54,7 @@ class Page:
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         body = list(rows)
-        figures = [not any(isinstance(row[at], str) for row in body) for at in range(len(header))]
+        figures = [not any(isinstance(row[column], str) for row in body) for column in range(len(header))]
 
         def line(tag: str, row: Sequence[Any]) -> str:
             opening = (f'<{tag} class="figure">' if right else f"<{tag}>" for right in figures)
@@ -80,7 +80,8 @@ class Page:
             return f'<div class="bar" style="background-size: {share:.0%} 100%">{cells}</div>'
 
         cards = (
-            f"<div><h3>{escape(name)}</h3>{''.join(bar(*one) for one in own)}</div>" for name, own in groups.items()
+            f"<div><h3>{escape(name)}</h3>{''.join(bar(*one) for one in shares)}</div>"
+            for name, shares in groups.items()
         )
         self._parts.append(f'<div class="cards">{"".join(cards)}</div>')
 

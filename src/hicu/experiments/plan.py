@@ -78,7 +78,7 @@ def read_plan(path: Path, data: Path | None) -> Plan:
         first = error.errors()[0]
         place, keys = ".".join(map(str, first["loc"])), ", ".join(_File.model_fields)
         raise HicuError(f"{path}: {place}: {first['msg']}. The keys of an experiment are {keys}.") from None
-    variants = [_variant(name, file.settings, own, root, path) for name, own in file.variants.items()]
+    variants = [_variant(name, file.settings, written, root, path) for name, written in file.variants.items()]
     if len({variant.folder for variant in variants}) < len(variants):
         raise HicuError(f"{path}: two variants' names differ only in case or punctuation. Rename one.")
     if file.baseline is not None and file.baseline not in file.variants:

@@ -47,19 +47,19 @@ class Data:
         if plan.top_codes:
             top = {code for code, _ in parts["train"].code_counts().most_common(plan.top_codes)}
             parts = {
-                name: Corpus(d for d in own.recoded(lambda c: top & {c}) if d.codes) for name, own in parts.items()
+                name: Corpus(d for d in part.recoded(lambda c: top & {c}) if d.codes) for name, part in parts.items()
             }
         if plan.most_texts:
-            orders = {name: np.random.default_rng(0).permutation(len(own)) for name, own in parts.items()}
-            parts = {name: own.subset(sorted(orders[name][: plan.most_texts])) for name, own in parts.items()}
+            orders = {name: np.random.default_rng(0).permutation(len(part)) for name, part in parts.items()}
+            parts = {name: part.subset(sorted(orders[name][: plan.most_texts])) for name, part in parts.items()}
         check_apart(parts["train"], parts["test"], "test")
         return cls(parts["train"], parts.get("dev"), parts["test"], hierarchy, top)
 
     @cached_property
     def digest(self) -> str:
         corpora = (
-            digest_of([d.id, d.text, d.codes, d.patient, d.date, d.spans] for d in own or ())
-            for own in (self.train, self.dev, self.test)
+            digest_of([d.id, d.text, d.codes, d.patient, d.date, d.spans] for d in part or ())
+            for part in (self.train, self.dev, self.test)
         )
         return digest_of([*corpora, digest_of(system.to_json() for system in self.hierarchy.systems)])
 
@@ -147,12 +147,14 @@ def _run(variant: Variant, seed: int, data: Data, folder: Path, key: str, say: C
         splits = {name: scored_by(coder, corpus) for name in _SPLITS if (corpus := getattr(data, name))}
     if variant.predictions and data.top_codes:
         splits["test"] = splits["test"].on_codes(data.top_codes, only=True)
-    splits = {name: own.on_codes(data.counts.keys(), only=False) for name, own in splits.items()}
+    splits = {name: scored.on_codes(data.counts.keys(), only=False) for name, scored in splits.items()}
     metrics, terms = (
-        {name: measure(own) for name, own in splits.items()} for measure in (Scored.metrics, Scored.terms)
+        {name: measure(scored) for name, scored in splits.items()} for measure in (Scored.metrics, Scored.terms)
     )
     with replacing_file(folder / "terms.safetensors") as draft:
-        write_arrays(draft, {f"{split}.{name}": array for split, own in terms.items() for name, array in own.items()})
+        write_arrays(
+            draft, {f"{split}.{name}": array for split, by_metric in terms.items() for name, array in by_metric.items()}
+        )
     with replacing_file(folder / "result.json") as draft:
         stored = {"key": key, "terms": digest(folder / "terms.safetensors"), "seconds": seconds, "metrics": metrics}
         write_json(draft, stored, indent=1)

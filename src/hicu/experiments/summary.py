@@ -66,16 +66,16 @@ def tables(plan: Plan, figures: Sequence[Figure]) -> Iterator[Table]:
         interval = "" if figure.low is None else f" ({figure.low:+.3f}, {figure.high:+.3f})"
         return "-" if figure.difference is None else f"{figure.difference:+.3f}{interval}"
 
-    def table(caption: str, own: list[Figure], cell: Callable[[Figure], str]) -> Table:
-        names = dict.fromkeys(figure.variant for figure in own)
-        rows = [[name, *(cell(figure) for figure in own if figure.variant == name)] for name in names]
+    def table(caption: str, of_split: list[Figure], cell: Callable[[Figure], str]) -> Table:
+        names = dict.fromkeys(figure.variant for figure in of_split)
+        rows = [[name, *(cell(figure) for figure in of_split if figure.variant == name)] for name in names]
         return Table(caption, ["Variant", *(headings.SCORES[metric] for metric in plan.metrics)], rows)
 
     seeds = f"mean ± standard deviation over {len(plan.seeds)} seeds" if plan.seeds[1:] else "one seed"
     for split in dict.fromkeys(figure.split for figure in figures):
-        own = [figure for figure in figures if figure.split == split]
-        yield table(f"Scores on {split}: {seeds}", own, mean)
-        if others := [figure for figure in own if figure.variant != plan.baseline]:
+        of_split = [figure for figure in figures if figure.split == split]
+        yield table(f"Scores on {split}: {seeds}", of_split, mean)
+        if others := [figure for figure in of_split if figure.variant != plan.baseline]:
             caption = f"Differences from {plan.baseline} on {split}, with 95% paired bootstrap intervals"
             yield table(caption, others, difference)
 

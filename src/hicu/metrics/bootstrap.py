@@ -23,7 +23,7 @@ def difference_interval(first: Sequence[Terms], second: Sequence[Terms]) -> tupl
         weights = np.bincount(random.integers(units, size=units), minlength=units).astype(np.float64)
         picks = random.random(max(map(len, sides)))
         sums = [(side @ weights)[(picks[: len(side)] * len(side)).astype(int)] for side in sides]
-        if all(own[:, 1].all() for own in sums):  # a draw may hold no unit for which the metric is defined
+        if all(totals[:, 1].all() for totals in sums):  # a draw may hold no unit for which the metric is defined
             differences.append(np.mean(np.divide(*sums[0].T)) - np.mean(np.divide(*sums[1].T)))
     if not differences:
         return None

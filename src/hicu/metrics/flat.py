@@ -75,8 +75,8 @@ def code_aucs(truth: Matrix, scores: Matrix) -> np.ndarray:
     positives = at_entries(scored, due)
     aucs = np.full(truth.shape[1], np.nan)
     for code in np.flatnonzero(np.diff(due.indptr)):
-        own = scored.data[scored.indptr[code] : scored.indptr[code + 1]]
-        aucs[code] = _auc(own, positives[due.indptr[code] : due.indptr[code + 1]], truth.shape[0])
+        of_code = scored.data[scored.indptr[code] : scored.indptr[code + 1]]
+        aucs[code] = _auc(of_code, positives[due.indptr[code] : due.indptr[code + 1]], truth.shape[0])
     return aucs
 
 

@@ -34,9 +34,10 @@ class Scored:
         """With AUCs over just these codes, as every system's must be to be compared. `only` drops all others."""
         labels = sorted(codes) if only else [*self.labels, *sorted(set(codes).difference(self.labels))]
         scores, every = (
-            own if own is None else in_columns(own, self.labels, labels) for own in (self.scores, self.every_score)
+            matrix if matrix is None else in_columns(matrix, self.labels, labels)
+            for matrix in (self.scores, self.every_score)
         )
-        answers = [[code for code in own if not only or code in codes] for own in self.answers]
+        answers = [[code for code in answer if not only or code in codes] for answer in self.answers]
         return replace(self, answers=answers, scores=scores, labels=labels, every_score=every, auc_codes=codes)
 
     @cached_property
@@ -111,7 +112,9 @@ class Scored:
         if seen is not None:
             examples = np.array([seen.get(code, 0) for code in self.columns])
             bands = {name: (examples >= low) & (examples <= high) for name, (low, high) in FREQUENCY_BANDS.items()}
-            results["by_frequency"] = [_band(name, counts.among(own), aucs[own]) for name, own in bands.items()]
+            results["by_frequency"] = [
+                _band(name, counts.among(members), aucs[members]) for name, members in bands.items()
+            ]
         return results
 
     def _auc_scores(self) -> str:
@@ -132,7 +135,7 @@ class Scored:
             "map": self._ranks.average_precisions(),
             **{f"p_at_{k}": self._ranks.precisions_at(k) for k in _CUTS},
         }
-        terms = {name: np.stack([np.nan_to_num(own), np.isfinite(own)]) for name, own in means.items()}
+        terms = {name: np.stack([np.nan_to_num(values), np.isfinite(values)]) for name, values in means.items()}
         return terms | {"micro_f1": np.stack([2 * by_text.hits, by_text.given + by_text.due])}
 
 

@@ -27,11 +27,11 @@ class CarriedScorer(Scorer):
         self.fitted = fitted
         self._names = names
         sources = defaultdict(list)
-        for at, label in enumerate(fitted.labels):
+        for position, label in enumerate(fitted.labels):
             if label in names:
-                sources[names[label]].append(at)
+                sources[names[label]].append(position)
         self.labels, self._sources = list(sources), dict(sources)
-        column = {label: at for at, label in enumerate(self.labels)}
+        column = {label: position for position, label in enumerate(self.labels)}
         self._columns = np.array([column[names[label]] if label in names else -1 for label in fitted.labels])
 
     @classmethod
@@ -66,7 +66,7 @@ class CarriedScorer(Scorer):
                 if finding.code in names
             ]
 
-        remembered = {(row, int(self._columns[at])) for row, at in batch.remembered}
+        remembered = {(row, int(self._columns[column])) for row, column in batch.remembered}
         return batch._replace(
             scores=self._merged(batch.scores),
             evidence=evidence,
@@ -86,7 +86,7 @@ class CarriedScorer(Scorer):
 
     def _source(self, scores: Matrix, row: int, label: str) -> int:
         sources = self._sources[label]
-        return max(sources, key=lambda at: scores[row, at]) if sources[1:] else sources[0]
+        return max(sources, key=lambda source: scores[row, source]) if sources[1:] else sources[0]
 
     def _merged(self, scores: Matrix) -> Matrix:
         columns = self._columns[scores.indices]

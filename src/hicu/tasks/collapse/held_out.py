@@ -55,7 +55,7 @@ class HeldOut:
                 task = replace(task, train=train.subset(rest), dev=train.subset(held), may_refit=True)
             scorer = self.kind.fit(task, run)
             scores = best(scorer.score(corpus.subset(score).texts), 200)
-            others = sorted({scorer.labels[at] for at in np.unique(scores.indices)}.difference(columns))
+            others = sorted({scorer.labels[column] for column in np.unique(scores.indices)}.difference(columns))
             columns += others
             batches.append(in_columns(scores, scorer.labels, columns))
         for batch in batches:
