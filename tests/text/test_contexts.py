@@ -78,6 +78,12 @@ DENIED = [
     "<Chest pain>, {ACS} ruled out.",
     "1. {Pulmonary embolism} - ruled out\n2. <Pleurisy>",
     "{Cholecystitis}. Ruled out by ultrasound.",
+    "Denied {nausea}, {vomiting}, {diarrhea}.",
+    "{Fever} denied, <cough> present.",
+    "Absent: {rash}, {fever}. Present: <cough>",
+    "ROS negative except for <cough>.",
+    "Has not seen {blood} in the stool.",
+    "A <mass> on the free edge of the tongue.",
     "No, she has <asthma>.",
     "No {murmurs}, {rubs}, {gallops}. <Edema> present.",
     "{Tobacco use}: never",
@@ -150,6 +156,7 @@ FORMS = [
     "Lungs: no {wheezes}, Heart: <murmur>",
     "{Fever} no\n<Cough> yes",
     "{Palpitations}: denies",
+    "{Headache}: denies any\n{Nausea}: none reported\n{Stroke}: No history\n<Asthma>: no attacks",
     "{Chest pain} \u2013 No",
 ]
 LISTS_AND_LINES = [
@@ -237,6 +244,8 @@ HYPOTHETICAL = [
     "Avoid {NSAIDs} given <CKD>.",
     "Avoid {NSAIDs} in <CKD>.",
     "He is worried about getting {cancer}.",
+    "Go to the nearest emergency room for {chest pain}.",
+    "<Obesity> increases risk. {Fall} risk is high.",
     "Advised to report any {bleeding}.",
 ]
 PAST = [
@@ -261,6 +270,7 @@ PAST = [
     "Hx {migraine}",
     "<Cough> in the past week.",
     "{MI} (2012), <angina>",
+    "{Breast cancer} treated in 2009.",
     "Remote {hepatitis A}.",
     "History of {stroke} with residual <hemiparesis>.",
     "<Knee pain> for 2 years.",
@@ -270,6 +280,7 @@ RESOLVED = [
     "{Hyponatremia} (resolved), <anemia>",
     "The {rash} has completely resolved.",
     "Resolved {pneumonia}.",
+    "The {swelling} resolved overnight.",
     "{Delirium}. Resolved.",
     "No longer has {headaches}.",
     "<Pneumonia>, resolving.",
@@ -288,6 +299,8 @@ FAMILY = [
     "Family History\nMother: {lupus}\nFather: {stroke}, {gout}\n\nAssessment\n<Asthma>",
     "FHx: {CAD}, {DM}. Patient has <asthma>.",
     "FH of {melanoma}",
+    "Family history: reports {gout}.",
+    "Mom has {asthma}, child with <wheezing>.",
     "{Colon cancer} in her father.",
     "<Anemia>; {breast cancer} (maternal aunt)",
     "Father died of {pancreatic cancer} at 60.",
@@ -314,6 +327,8 @@ OTHER_PEOPLE = [
     "Cares for her husband who has {Parkinson disease}.",
     "Cares for his wife with {dementia}.",
     "Mother-in-law has {cancer}.",
+    "Exposed to a friend with {measles}.",
+    "A teacher with <hoarseness>.",
     "His dog has {diabetes}.",
     "Several classmates had {strep throat}.",
     "Struck by her husband, <contusion> of the arm.",
@@ -368,6 +383,6 @@ def test_a_word_can_have_several_contexts_each_with_its_cue():
 
 
 def test_ruled_out_is_a_denial_and_status_post_is_past():
-    reading = Reader("english").read("Sepsis ruled out. s/p splenectomy")
+    reading = Reader("english").read("Sepsis was considered and ruled out. s/p splenectomy")
     assert reading.context[0] == Context.RULED_OUT | Context.DENIED
     assert reading.context[-1] == Context.STATUS_POST | Context.PAST

@@ -37,6 +37,8 @@ def statements(text):
         ("CHIEF COMPLAINT Cough. ASSESSMENT Asthma.", "chief_complaint assessment"),
         ("1. CHIEF COMPLAINT:\nCough\n2. ASSESSMENT:\nAsthma", "chief_complaint assessment"),
         ("Allergies: sulfa\n\nShe has gout.", "allergies none"),
+        ("Allergies: sulfa. She presents with gout. It hurts.", "allergies none none"),
+        ("Exam: well\n\nLungs: clear\n\nWe think it is gout.", "examination examination none"),
         ("Attending: Dr. Gray\nGout", "administrative none"),
         ("Assessment:\nSeasonal allergies: cetirizine\nGout", "assessment assessment"),
         ("Assessment:\n1. Gout\nPlan: rest\n2. Asthma\nPlan: inhaler", "assessment plan assessment plan"),

@@ -29,11 +29,14 @@ class Language:
     after_verdict: frozenset[str] = frozenset()  # after a cue, shows that its finding came before it
     after_phrase: frozenset[str] = frozenset()  # ends a noun phrase
     prose: frozenset[str] = frozenset()  # subjects, verbs and orders: what the name of a problem does not have
+    visit: frozenset[str] = frozenset()  # shows that a sentence is about why the patient has come
     yes: frozenset[str] = frozenset()  # replies on a form
     no: frozenset[str] = frozenset()
+    after_no: frozenset[str] = frozenset()  # may follow a reply: "none known"
     before_person: frozenset[str] = frozenset()
     beside: frozenset[str] = frozenset()  # before a person, shows that the text is not about their health
     in_: frozenset[str] = frozenset()  # before a person, shows that their finding came first
+    to: frozenset[str] = frozenset()
     who: frozenset[str] = frozenset()
     # For the ends of lines and sentences:
     connectives: frozenset[str] = frozenset()  # no statement ends with one
@@ -87,7 +90,7 @@ LANGUAGES = {
             "this which to"
         ),
         after_verdict=word_set(
-            "by on with after at in given as based per via and but since following today yesterday now so prior "
+            "except by on with after at in given as based per via and but since following today yesterday now so prior "
             "before during over within without x twice here though although because spontaneously completely"
         ),
         after_phrase=word_set(
@@ -102,14 +105,17 @@ LANGUAGES = {
             "taking return call follow monitor consider avoid schedule refill reports states denies presents feels "
             "stable improving improved worsening worse better controlled unchanged persists present doing"
         ),
+        visit=word_set("presents presented presenting admitted came comes attended consulted here"),
         yes=word_set("yes y true present positive"),
         no=word_set("no n false denied denies absent none negative never nil"),
+        after_no=word_set("history of any known reported noted evidence"),
         before_person=word_set(
             "a an the his her their my your our patient pt s own both one two three 1 2 3 maternal paternal older "
             "younger elder twin half great late biological adult"
         ),
         beside=word_set("with by to per from called told informed asked updated"),
         in_=word_set("in"),
+        to=word_set("to from"),
         who=word_set("who whose"),
         connectives=word_set("a an and as at by for from his her in into nor of on or the to with without any vs"),
         heads=word_set(
@@ -157,6 +163,7 @@ LANGUAGES = {
         is_=word_set("es fue era resulto"),
         are=word_set("son fueron eran resultaron"),
         auxiliaries=word_set("es fue era resulto son fueron eran resultaron ha han sido siendo tambien"),
+        visit=word_set("acude acudio consulta ingresa ingreso"),
         yes=word_set("si"),
         no=word_set("no"),
         before_person=word_set("su sus el la los las un una"),

@@ -13,14 +13,9 @@ from hicu.text.words import Words
 LONGEST_STATEMENT = 100  # words; a longer one is read in pieces
 _LONGEST_TITLE = 16  # words
 _BY_PROBLEM = {Section.ASSESSMENT, Section.PLAN, Section.HOSPITAL_COURSE, Section.PROBLEM_LIST}
-# After "Allergies: none", the next paragraph is about something else. These sections run on.
-_RUNS_ON = {
-    *_BY_PROBLEM,
-    Section.PRESENT_ILLNESS,
-    Section.REVIEW_OF_SYSTEMS,
-    Section.EXAMINATION,
-    Section.PROCEDURE,
-}
+# A section that opened inside a line ends with its paragraph, unless it is one of these.
+_RUNS_ON = {*_BY_PROBLEM, Section.PRESENT_ILLNESS, Section.PROCEDURE}
+_BY_SYSTEM = {Section.REVIEW_OF_SYSTEMS, Section.EXAMINATION, Section.RESULTS}  # these, while "Lungs:" and such follow
 
 
 @dataclass(slots=True, kw_only=True)
@@ -83,6 +78,8 @@ class Layout:
             if heading:
                 lead = self._lead = None
                 self._enter(heading, start, is_inline=heading.end < block.end)
+            elif self._place.is_inline and self._place.section not in _RUNS_ON and self._tells_of_visit(start, end):
+                self._place = _Place()  # "Allergies: none. She presents with gout."
             body = heading.end if heading else start
             is_label = heading is not None and (heading.section is None or body >= end)
             is_title = not is_label and self._names_problem(block, body, end, opens_item=opens_block and not heading)
@@ -121,6 +118,11 @@ class Layout:
         line = self._words.text[block.start : min(block.end, block.start + 20)]
         return block.marker in (Marker.NONE, Marker.HASH) or (line.isupper() and block.after_blank)
 
+    def _tells_of_visit(self, start: int, end: int) -> bool:
+        first = bisect_left(self._words.starts, start)
+        last = bisect_left(self._words.starts, end, first)
+        return not self._language.visit.isdisjoint(self._words.folded[first:last])
+
     def _is_problem(self, heading: Heading, start: int) -> bool:
         """Among problems, "PE:" and "ALL:" are diseases, and not the examination and the allergies."""
         if self._place.section not in _BY_PROBLEM or heading.section not in (Section.EXAMINATION, Section.ALLERGIES):
@@ -146,7 +148,9 @@ class Layout:
             if problems and not problems.is_inline and problems.marker is Marker.NONE:
                 self._place = problems
             elif place.section not in _RUNS_ON:
-                self._place = _Place()
+                is_labelled = self._words.text.find(":", block.start, block.end) >= 0
+                if not (is_labelled and place.section in _BY_SYSTEM):
+                    self._place = _Place()
 
     def _lead_of(self, block: Block) -> int | None:
         """A list goes on while its items are marked alike, with no empty line among unmarked ones."""

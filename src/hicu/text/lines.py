@@ -148,11 +148,11 @@ class Lines:
         heading = self._headings.opening(text, block.start, block.end, may_stand_alone=True)
         if heading and heading.end >= block.end:
             return False
+        if _LABELLED.match(text, line.start, line.end) and not (first.islower() and previous[0].isupper()):
+            return False
         is_connective = cached_fold(last) in language.connectives and (len(last) > 1 or last.islower())
         if previous[-1] in ",/&(" or is_connective or (previous[-1] == "-" and previous[-2:-1].isalpha()):
             return True
-        if _LABELLED.match(text, line.start, line.end) and not (first.islower() and previous[0].isupper()):
-            return False
         length = block.end - previous_start
         if width and length + 1 + len(first) > width - 2 and not first.istitle():
             return True

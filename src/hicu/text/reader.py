@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from functools import cache
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -16,7 +16,7 @@ from hicu.text.headings import Headings
 from hicu.text.languages import language_of
 from hicu.text.layout import LONGEST_STATEMENT, Layout, Sentence, cut_long
 from hicu.text.lists import Lists, built_in_lists, read_lists
-from hicu.text.reading import Reading, Role, ShortForm, Statement
+from hicu.text.reading import Context, Reading, Role, ShortForm, Statement
 from hicu.text.shorthand import Shorthand
 from hicu.text.words import Words, split_words
 
@@ -25,6 +25,8 @@ _SAVED = "reading.json"
 _CLAUSE_END = re.compile(
     r"[-,:.()\[\]=|\t\u2014☐☒☑?](?:(?<![-,:.])|(?<=[,:])(?!\d)|(?<=\D[,:])|(?<=[ -]-)|(?<=-) |(?<=\.)\.\.)"
 )
+_RULED_OUT = Context.RULED_OUT.value
+_ALL_BUT_UNCERTAIN = (~Context.UNCERTAIN).value
 _WRITTEN_OUT = Role.WRITTEN_OUT.value
 
 
@@ -82,6 +84,9 @@ class Reader:
         for scopes in contexts.scopes.values():
             for scope in scopes:
                 context[scope.first : scope.end] |= scope.context
+        for scope in chain.from_iterable(contexts.scopes.values()):
+            if scope.context & _RULED_OUT:  # "suspected sepsis, ruled out" is no longer uncertain
+                context[scope.first : scope.end] &= _ALL_BUT_UNCERTAIN
 
         role = self._roles(words, short_forms)
         if contexts.cue_words:

@@ -13,6 +13,7 @@ Reach = tuple[int, int]  # the first word and the end
 _DENIED, _UNCERTAIN, _HYPOTHETICAL, _PAST = (
     flag.value for flag in (Context.DENIED, Context.UNCERTAIN, Context.HYPOTHETICAL, Context.PAST)
 )
+_RESOLVED = Context.RESOLVED.value
 _PERSON = (Context.FAMILY | Context.OTHER_PERSON).value
 _TURN, _NEW_CLAUSE, _PATIENT, _NOW, _ASIDE, _ONSET = (stop.value for stop in Stop)
 _REACH = 8  # words without a comma, beyond which a cue no longer holds
@@ -47,7 +48,10 @@ class Scopes:
         if direction == "reply":
             return []
         if direction == "either":
-            direction = "backward" if self._looks_back(found) else "clause"
+            opens_list = found.end < self.end and ":" in self.words.gap(found.end)
+            direction = "backward" if self._looks_back(found) else "forward" if opens_list else "clause"
+        if direction == "previous" and found.cue.context & _DENIED and not self._looks_back(found):
+            return []  # "pain free", but "the right free edge"
         if direction in ("backward", "previous"):
             return [self._backward(found)]
         if direction == "both":
@@ -89,6 +93,8 @@ class Scopes:
         for other in self.found:
             if other.first < start:
                 continue
+            if is_heading and other.end == other.first + 1 and not other.cue.stops & _NOW:
+                continue  # "Family history: reports gout"
             if other.cue.stops & stops and (other.first > start or is_heading or context & _PERSON):
                 if not (context & _HYPOTHETICAL and self._stays_hypothetical(start, other)):
                     return other.first
@@ -183,14 +189,16 @@ class Scopes:
     def _is_reply(self, found: Found) -> bool:
         """ "Fever: no", "Fever - N", "fever=false", also with the next question on the same line."""
         words = self.words
-        if found.first == self.first or found.end > found.first + 1:
+        if found.first == self.first or words.folded[found.first] not in self.language.no:
             return False
         gap = words.gap(found.first)
         is_set_apart = (not _BEFORE_A_REPLY.isdisjoint(gap) and gap != "-") or "  " in gap or ".." in gap
-        if words.folded[found.first] not in self.language.no:
+        if is_set_apart and self.language.after_no.issuperset(words.folded[found.first + 1 : self.end]):
+            return True
+        if found.end > found.first + 1:
             return False
-        if found.end == self.end:
-            return is_set_apart or (found.cue.direction == "forward" and "," not in gap)
+        if not is_set_apart and (found.end == self.end or "," in words.gap(found.end)):
+            return found.cue.direction == "forward" and not self._is_edge(found.first)  # "Fever denied"
         if not is_set_apart or self._is_edge(found.end):
             return is_set_apart and ":" not in words.gap(found.end)
         reply = self._clause_end(found.end, self.end)
@@ -218,6 +226,8 @@ class Scopes:
         if self._is_edge(found.first) or found.cue.context & _UNCERTAIN:
             return False
         before = folded[found.first - 1]
+        if found.cue.context & _RESOLVED:  # "a resolved ulcer", but "the ulcer resolved overnight"
+            return before in language.auxiliaries or before not in language.fillers
         return before in language.is_ or before in language.are or self.words.gap(found.first) == "-"
 
     def _backward(self, found: Found) -> Reach:
@@ -242,10 +252,13 @@ class Scopes:
             if other.cue.stops & _ONSET and found.cue.context & _PAST and first <= other.first < end:
                 return end, end
             is_stop = other.cue.stops & (_TURN | _NEW_CLAUSE) or other.cue.direction in ("backward", "either")
-            if is_stop and first <= other.first and other.end < subject_end:
+            is_before = other.end < subject_end or (other.end == subject_end and other.cue.stops & _TURN)
+            if is_stop and first <= other.first and is_before:
                 first = other.end
         for word in range(first, subject_end - 1):
-            if (is_brief and folded[word] in language.after_phrase) or folded[word] in language.cause:
+            if (is_brief and (folded[word] in language.after_phrase or folded[word] in language.prose)) or folded[
+                word
+            ] in language.cause:
                 first = word + 1
             elif not is_list and folded[word] in language.and_ and not language.is_.isdisjoint(folded[subject_end:end]):
                 first = word + 1  # "has gout and sepsis was ruled out"
@@ -277,5 +290,7 @@ class Scopes:
             if preposition in language.beside or ("," in self.words.gap(found.end) and before > self.first):
                 return [(start, min(following, self._next_stop(start + 1, found.cue.context, is_heading=False)))]
         elif preposition in language.beside:
-            return []
+            is_described = start < self.end and folded[start] in language.cause and preposition in language.to
+            if not is_described:  # as in "born to a mother with gout"
+                return []
         return list(self.forward(start, found.cue))
