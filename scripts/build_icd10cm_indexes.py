@@ -59,7 +59,7 @@ def merged(newer: Iterable[IndexEntry], older: Iterable[IndexEntry]) -> Iterator
 
 def completed(entry: IndexEntry, old: IndexEntry) -> IndexEntry:
     lost = re.fullmatch(r"[^(]*(?:\((?:[^()]|\([^()]*\))*\)\s*)+([^(\s].*)", old.title)
-    if lost and "(" in entry.title:
+    if lost and "(" in entry.title and lost[1].partition("(")[0].strip() not in entry.title:
         entry = entry._replace(title=f"{entry.title} {lost[1]}".replace(" ,", ","))
     if not (entry.codes or entry.see or old.see or old.see_also):
         entry = entry._replace(codes=old.codes)

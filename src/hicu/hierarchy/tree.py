@@ -37,18 +37,19 @@ class Hierarchy:
         system.check("The hierarchy")
         return cls([system])
 
-    def _name(self, system: CodeSystem, code: str) -> str:
+    def name_of(self, system: CodeSystem, code: str) -> str:
+        """How this hierarchy writes a code of one of its systems."""
         return self._qualified.get((system.name, code), code)
 
     def _renamed(self, system: CodeSystem) -> Iterable[Node]:
         shared = {code for name, code in self._qualified if name == system.name}
 
         def names(codes: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(self._name(system, code) for code in codes)
+            return tuple(self.name_of(system, code) for code in codes)
 
         return (
             node._replace(
-                code=self._name(system, node.code),
+                code=self.name_of(system, node.code),
                 parents=names(node.parents),
                 replaced_by=names(node.replaced_by),
                 path=names(node.path),
@@ -144,10 +145,10 @@ class Hierarchy:
         prefix, _, rest = spelling.partition(":")
         asked = [(system, rest) for system in self.systems if system.name.casefold() == prefix.casefold() and rest]
         asked = asked or [(system, spelling) for system in self.systems]
-        found = [self._name(system, code) for system, form in asked for code in system.matches(form)]
+        found = [self.name_of(system, code) for system, form in asked for code in system.matches(form)]
         if not found and spelling[:1].isalpha():  # a dotted code, in a system that is listed without dots
             undotted = [(system, form.replace(".", "").upper()) for system, form in asked]
-            found = [self._name(system, form) for system, form in undotted if form in system.nodes]
+            found = [self.name_of(system, form) for system, form in undotted if form in system.nodes]
         if not found and (plain := unmarked(spelling)) != spelling:
             return self.matches(plain)
         return found

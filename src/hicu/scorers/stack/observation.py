@@ -7,8 +7,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from hicu.scorers.terms.matcher import ByCode, Matcher
-from hicu.scorers.terms.mentions import Mentions, Tokens, find_mentions, look_up
-from hicu.scorers.terms.support import NOT_MEANT, support
+from hicu.scorers.terms.mentions import Mentions, find_mentions, look_up
+from hicu.scorers.terms.prominence import NOT_MEANT
+from hicu.scorers.terms.support import support
 from hicu.scorers.terms.wording import Trait
 from hicu.text.tokens import Span, stemmer
 from hicu.utils.sparse import Matrix, count_pairs, stacked
@@ -48,7 +49,7 @@ class Observation:
         index = matcher.index
         self.texts = texts
         self.shape = (len(texts), len(matcher.labels))
-        self.tokens = tokens = Tokens(texts, index.language)
+        self.tokens = tokens = matcher.tokens(texts)
         self.meanings = look_up(tokens, matcher.lexicon, links)
         mentions = find_mentions(tokens, self.meanings, index)
         self.mentions: Mentions = mentions

@@ -1,54 +1,157 @@
 """From a word of a text to the words of the terminology that it may stand for, each with a strength up to 1."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
+from enum import IntEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA, Prefix
 
-from hicu.scorers.terms.index import TermIndex
+from hicu.scorers.terms import related
+from hicu.scorers.terms.index import UNLISTED_IDF, TermIndex
+from hicu.scorers.terms.spellings import Spellings, may_vary
 from hicu.text.abbreviations import singular_acronym
 from hicu.text.languages import language_of
 from hicu.text.spelling import skeleton, uninflector
 from hicu.text.tokens import character_runs, fold, stemmer
 from hicu.utils.sparse import Matrix, best, from_rows, kept, row_of_entries
 
-_SHORTEST_VARIANT = 5  # letters; shorter words are too often one letter from another
+_SHORTEST_RESPELLING = 6
+_SHORTEST_WITH_SLIPS = {1: 6, 2: 10}  # letters, by the number of slips
+_SHORTEST_ROOT = 5
+_MOST_COMPLETIONS = 3
 _REMEMBERED = 200_000
+_WORDS_AT_ONCE = 1000
+_NEAREST_SPELLINGS = 20
+
+# Strengths, chosen on the dev sets. Of a pair, the first is for a form that the terminology does not itself know.
+_RESPELT = 0.98
+_SLIPPED = {1: 0.96, 2: 0.85}
+_LOWER_CASE_ACRONYM = (0.95, 0.6)
+_SAME_STEM = (0.85, 0.7)
+_SAME_ROOT = (0.8, 0.65)
+_RELATIVE = 0.9  # "mother" stands for "family history"
+_RELATED = 0.94  # a listed synonym, or a noun for its adjective
+_IMPLIED = 0.9
+_LEAST_FOR_A_SENSE = 0.85
+_LEAST_WEIGHT = 0.6
+_SIDES = ("left", "right", "bilateral")
+_SIDE_WEIGHT = 0.07  # a side completes a code, and must not choose it
+
+
+class Fit(IntEnum):
+    EXACT = 0  # bar inflection
+    VARIANT = 1  # another form, a synonym or a slip
+    IMPLIED = 2
+
+
+class Senses(NamedTuple):
+    """The words that a form can be taken for without doubt, and how much it says: from 0.6 to 1, by its idf."""
+
+    words: dict[str, Fit]
+    weight: float
+    is_unlisted: bool
+    is_ordinary: bool  # see the lists in `data/words.txt`
+    is_modifier: bool
 
 
 class Lexicon:
-    def __init__(self, index: TermIndex) -> None:
+    def __init__(self, index: TermIndex, *, knows_related: bool = False) -> None:
+        """With `knows_related`, a form also stands for its English synonyms and for what it implies."""
         self.index = index
+        self.plain = uninflector(index.language)
+        self._knows_related = knows_related
         self._numbers = {word: number for number, word in enumerate(index.words)}
-        self._plain, self._stem = uninflector(index.language), stemmer(index.language)
-        self._known: dict[str, dict[int, float]] = {}
+        self._stem = stemmer(index.language)
+        self._strengths: dict[str, dict[int, float]] = {}
+        self._senses: dict[str, Senses] = {}
 
     def look_up(self, forms: Sequence[str]) -> Matrix:
         """(forms, V), by inflection, letter case and spelling."""
-        known = self._known = self._known if len(self._known) < _REMEMBERED else {}
+        return from_rows(self._strengths_of(forms), len(self.index.words))
+
+    def senses(self, forms: Sequence[str]) -> list[Senses]:
+        known = self._senses = self._senses if len(self._senses) < _REMEMBERED else {}
         new = [form for form in forms if form not in known]
-        for form, variants in zip(new, self._variants(new), strict=True):
-            exact = self._exact(form)
-            known[form] = variants | {word: max(own, variants.get(word, 0.0)) for word, own in exact.items()}
-        return from_rows([known[form] for form in forms], len(self.index.words))
+        for form, strengths in zip(new, self._strengths_of(new), strict=True):
+            known[form] = self._read_senses(form, strengths)
+        return [known[form] for form in forms]
+
+    def _strengths_of(self, forms: Sequence[str]) -> list[dict[int, float]]:
+        known = self._strengths = self._strengths if len(self._strengths) < _REMEMBERED else {}
+        new = [form for form in forms if form not in known]
+        for form, strengths in zip(new, self._variants(new), strict=True):
+            for word, strength in self._exact(form).items():
+                strengths[word] = max(strength, strengths.get(word, 0.0))
+            known[form] = strengths
+        return [known[form] for form in forms]
+
+    def _read_senses(self, form: str, strengths: dict[int, float]) -> Senses:
+        plain = self.plain(form)
+        words = self._related(plain)
+        if not self._is_listed(form):
+            likeliest = max(strengths.values(), default=0.0)
+            for number, strength in strengths.items():
+                if strength >= max(likeliest, _LEAST_FOR_A_SENSE):
+                    words = self._related(self.index.words[number]) | words | {self.index.words[number]: Fit.VARIANT}
+            words = dict.fromkeys(self._completions(fold(form)), Fit.IMPLIED) | words
+        if singular_acronym(form).isupper():
+            words[singular_acronym(form)] = Fit.EXACT
+        words[plain] = Fit.EXACT
+        idf = float(self.index.idf[self._numbers[plain]]) if self._is_listed(form) else UNLISTED_IDF
+        weight = _SIDE_WEIGHT if plain in _SIDES else _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * idf
+        return Senses(
+            words=words,
+            weight=weight,
+            is_unlisted=not self._is_listed(form),
+            is_ordinary=plain in related.word_set("ordinary"),
+            is_modifier=plain in related.word_set("modifier") or plain.isdigit(),
+        )
+
+    def _completions(self, start: str) -> list[str]:
+        """The few words that a form may be cut short from, as "intertroch" is."""
+        words = self._sorted_words
+        first = bisect_left(words, start)
+        found = [word for word in words[first : first + _MOST_COMPLETIONS + 1] if word.startswith(start)]
+        return found if len(start) >= _SHORTEST_ROOT and len(found) <= _MOST_COMPLETIONS else []
+
+    @cached_property
+    def _sorted_words(self) -> list[str]:
+        return sorted(self.index.words[: self.index.listed])
+
+    def _related(self, word: str) -> dict[str, Fit]:
+        if not self._knows_related:
+            return {}
+        same = {word, *related.synonyms().get(word, ())}
+        if word not in related.false_friends():
+            same.update(set(self._by_root.get(related.root(word), ())) - related.false_friends())
+        implied = {broader for form in sorted(same) for broader in related.implications().get(form, ())}
+        return dict.fromkeys(sorted(implied), Fit.IMPLIED) | dict.fromkeys(sorted(same - {word}), Fit.VARIANT)
 
     def _is_listed(self, form: str) -> bool:
         """Words learnt from the corpus do not count: they would give away the codes of a training note."""
-        return self._numbers.get(self._plain(form), self.index.listed) < self.index.listed
+        return self._numbers.get(self.plain(form), self.index.listed) < self.index.listed
 
     def _exact(self, form: str) -> dict[int, float]:
-        strengths = {self._plain(form): 1.0}
+        plain = self.plain(form)
+        strengths = {word: _IMPLIED if fit == Fit.IMPLIED else _RELATED for word, fit in self._related(plain).items()}
         if fold(form) in language_of(self.index.language).family:
-            strengths = dict.fromkeys(map(self._plain, ("family", "history")), 0.9) | strengths
+            strengths |= dict.fromkeys(map(self.plain, ("family", "history")), _RELATIVE)
+        strengths[plain] = 1.0
         capitals = singular_acronym(form)
         # In lower case, "copd" is still COPD, but "aids" and "all" are ordinary words.
         is_word = self._is_listed(form) or len(form) <= 3
-        strengths.setdefault(capitals.upper(), 1.0 if capitals.isupper() else 0.6 if is_word else 0.95)
-        derived = dict.fromkeys(self._by_stem.get(self._stem(form), ()), 0.7 if is_word else 0.85)
+        strengths.setdefault(capitals.upper(), 1.0 if capitals.isupper() else _LOWER_CASE_ACRONYM[is_word])
+        derived = dict.fromkeys(self._by_stem.get(self._stem(form), ()), _SAME_STEM[is_word])
         return derived | {
             self._numbers[word]: strength for word, strength in strengths.items() if word in self._numbers
         }
+
+    @cached_property
+    def _by_root(self) -> dict[str, list[str]]:
+        return related.by_root(self.index.words[: self.index.listed])
 
     @cached_property
     def _by_stem(self) -> dict[str, list[int]]:
@@ -58,50 +161,44 @@ class Lexicon:
                 by_stem.setdefault(self._stem(form), []).append(word)
         return by_stem
 
-    @cached_property
-    def _spellings(self) -> tuple[list[str], list[int], dict[str, int], Matrix]:
-        """The terminology's skeletons, their words, and which of them hold each run of three letters."""
-        pairs = sorted({(skeleton(form), word) for form, word in self.index.forms.items() if _may_vary(form)})
-        runs: dict[str, int] = {}
-        rows = [{runs.setdefault(run, len(runs)): 1.0 for run in character_runs(own, (3,))} for own, _ in pairs]
-        return [own for own, _ in pairs], [word for _, word in pairs], runs, from_rows(rows, len(runs)).T.tocsr()
-
     def _variants(self, forms: list[str]) -> list[dict[int, float]]:
+        """For each form, the words that it may be a slip, another spelling or a relative of."""
         variants: list[dict[int, float]] = [{} for _ in forms]
-        asked = [at for at, form in enumerate(forms) if _may_vary(form.lower())]
-        for start in range(0, len(asked), 1000):
-            skeletons, words, runs, holders = self._spellings
-            batch = asked[start : start + 1000]
-            own = [skeleton(forms[at]) for at in batch]
-            shared = (
-                from_rows([{runs[r]: 1.0 for r in character_runs(s, (3,)) if r in runs} for s in own], len(runs))
-                @ holders
-            )
-            lengths = np.array(list(map(len, own)))[row_of_entries(shared)]
-            shared = kept(shared, shared.data >= np.maximum(0.5 * lengths - 0.6, 2))
-            shared.sort_indices()
-            close = best(shared, 20)
+        asked = [place for place, form in enumerate(forms) if may_vary(form.lower())]
+        for start in range(0, len(asked), _WORDS_AT_ONCE):
+            spellings = self.index.spellings
+            batch = asked[start : start + _WORDS_AT_ONCE]
+            written = [skeleton(forms[place]) for place in batch]
+            close = _closest(written, spellings)
             for row, column in zip(row_of_entries(close).tolist(), close.indices.tolist(), strict=True):
                 is_word = self._is_listed(forms[batch[row]])
-                if strength := _likeness(own[row], skeletons[column], is_word):
+                if strength := _similarity(written[row], spellings.skeletons[column], is_word):
                     found = variants[batch[row]]
-                    found[words[column]] = max(strength, found.get(words[column], 0.0))
+                    word = spellings.words[column]
+                    found[word] = max(strength, found.get(word, 0.0))
         return variants
 
 
-def _may_vary(form: str) -> bool:
-    return len(form) >= _SHORTEST_VARIANT and form.isalpha() and not form.isupper()
+def _closest(written: list[str], spellings: Spellings) -> Matrix:
+    """For each skeleton, the listed ones that share about half of its runs of three letters, or more."""
+    numbers = spellings.runs
+    runs = [{numbers[run]: 1.0 for run in character_runs(word, (3,)) if run in numbers} for word in written]
+    shared = from_rows(runs, len(numbers)) @ spellings.holders
+    lengths = np.array(list(map(len, written)))[row_of_entries(shared)]
+    shared = kept(shared, shared.data >= np.maximum(lengths // 2, 2))
+    shared.sort_indices()
+    return best(shared, _NEAREST_SPELLINGS)
 
 
-def _likeness(written: str, listed: str, is_word: bool) -> float:
+def _similarity(written: str, listed: str, is_word: bool) -> float:
     """A word that the terminology knows is no slip: dysphagia is not dysphasia. It may still share a root."""
     if written == listed:
-        return 0.98 if len(written) >= 6 or not is_word else 0.0
-    longest, root = max(len(written), len(listed)), Prefix.similarity(written, listed)
+        return _RESPELT if len(written) >= _SHORTEST_RESPELLING or not is_word else 0.0
+    shortest, longest = sorted((len(written), len(listed)))
+    root = Prefix.similarity(written, listed)
     if not is_word and root and written.startswith("iper") == listed.startswith("iper"):  # hyper is not hypo
-        slips = OSA.distance(written, listed, score_cutoff=2)
-        if min(len(written), len(listed)) >= {1: 6, 2: 10}.get(slips, np.inf):
-            return 0.96 if slips == 1 else 0.85
-    if root >= 5 and longest - root <= 3 and min(len(written), len(listed)) - root <= 2:
-        return 0.65 if is_word else 0.8
-    return 0.0
+        slips = OSA.distance(written, listed, score_cutoff=max(_SLIPPED))
+        if shortest >= _SHORTEST_WITH_SLIPS.get(slips, np.inf):
+            return _SLIPPED[slips]
+    differs_in_ending = longest - root <= 3 and shortest - root <= 2
+    return _SAME_ROOT[is_word] if root >= _SHORTEST_ROOT and differs_in_ending else 0.0

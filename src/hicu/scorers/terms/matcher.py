@@ -1,75 +1,153 @@
 """A terminology made ready to match, and the best mention of each code in each text."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from hicu.errors import HicuError
-from hicu.hierarchy.cells import code_in
+from hicu.hierarchy.alphabetic_index import has_indexes
+from hicu.hierarchy.system import CodeSystem
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
-from hicu.io.tables import read_rows
 from hicu.scorers.base import Task
-from hicu.scorers.terms.index import Sources, TermIndex, terminology
+from hicu.scorers.terms.index import Sources, TermIndex
 from hicu.scorers.terms.lexicon import Lexicon
 from hicu.scorers.terms.links import word_links
-from hicu.scorers.terms.mentions import Mentions, Tokens
+from hicu.scorers.terms.lookup.codebook import Codebook, codebook_words
+from hicu.scorers.terms.lookup.completion import has_seventh_character
+from hicu.scorers.terms.mentions import Mentions
+from hicu.scorers.terms.terminology import read_synonyms, terminology
+from hicu.scorers.terms.tokens import Tokens
 from hicu.scorers.terms.wording import Wording
-from hicu.text.tokens import Span
-from hicu.utils.sparse import Matrix
+from hicu.text.reader import Reader
+from hicu.text.tokens import WORD, Span
+from hicu.utils.sparse import Matrix, order_within
 
-_SPANS_SHOWN = 3
+SPANS_SHOWN = 3
+_MENTIONS_CONSIDERED = 20  # for the spans to show
+_USES_INDEXES = "indexes.json"
 
 
 class Matcher:
     """Its labels are all the codes that can be an answer, whether or not any corpus uses them."""
 
-    def __init__(self, labels: list[str], hierarchy: Hierarchy, index: TermIndex, links: Matrix) -> None:
-        self.labels, self.index, self.links, self.lexicon = labels, index, links, Lexicon(index)
-        self.assignable = np.array([hierarchy[code].assignable for code in labels])
-        self.title_length = np.array([len(hierarchy[code].title) for code in labels])
+    def __init__(
+        self,
+        labels: list[str],
+        hierarchy: Hierarchy,
+        index: TermIndex,
+        links: Matrix,
+        *,
+        reader: Reader,
+        uses_indexes: bool,
+    ) -> None:
+        self.labels = labels
+        self.hierarchy = hierarchy
+        self.index = index
+        self.links = links
+        self.reader = reader
+        self.uses_indexes = uses_indexes
+        self.lexicon = Lexicon(index, knows_related=uses_indexes)
+        self._wordings: dict[int, str] = {}
+        nodes = [hierarchy[code] for code in labels]
+        self.assignable = np.array([node.assignable for node in nodes])
+        self.title_length = np.array([len(node.title) for node in nodes])
 
     @classmethod
-    def build(cls, task: Task, learnt: Sequence[tuple[str, Wording]] = ()) -> tuple["Matcher", Sources]:
-        """`learnt` holds further wordings of labels, from the corpus."""
-        hierarchy, language = task.hierarchy, task.settings.language
-        # In MedDRA an answer needs a PT, so the levels above are answers only where the corpus or a surface has them.
-        above = {step for code in hierarchy if hierarchy[code].kind == "pt" for step in hierarchy.ancestors(code)}
-        unwanted = {*above, hierarchy.sole_root}.difference(task.labels)
-        codes = [code for code in hierarchy if code not in unwanted]
-        standing = {code: hierarchy.current(code) for code in codes}
-        if task.surface:
-            standing = {code: task.surface.relabel(current, hierarchy) for code, current in standing.items()}
+    def build(
+        cls, task: Task, learnt: Sequence[tuple[str, Wording]] = (), *, seventh_characters: bool = True
+    ) -> tuple["Matcher", Sources]:
+        """`learnt` holds further wordings of labels, from the corpus.
+
+        Without `seventh_characters`, a code that has one is reached by completing its stem, and its title is no term.
+        """
+        hierarchy, settings = task.hierarchy, task.settings
+        reader = Reader(settings.language, settings.reading_lists)
+        system = indexed_system(hierarchy) if settings.language == "english" else None
+        standing = _standing_labels(task)
         labels = sorted({*standing.values(), *task.labels})
-        number = {label: at for at, label in enumerate(labels)}
-        synonyms = read_synonyms(Path(task.settings.synonyms), hierarchy) if task.settings.synonyms else {}
-        known = terminology(hierarchy, {code: number[label] for code, label in standing.items()}, synonyms, language)
-        index, sources = TermIndex.build(known, [(number[label], wording) for label, wording in learnt], language)
-        return cls(labels, hierarchy, index, word_links(index, np.ones(len(index.label), bool))), sources
+        number = {label: place for place, label in enumerate(labels)}
+        synonyms = read_synonyms(Path(settings.synonyms), hierarchy) if settings.synonyms else {}
+        synonyms = {code: _also_written_out(wordings, reader) for code, wordings in synonyms.items()}
+        named = {code: number[label] for code, label in standing.items()}
+        if system and not seventh_characters:
+            extended = {code for code in system.nodes if has_seventh_character(code)}.difference(synonyms)
+            named = {code: label for code, label in named.items() if code not in extended}
+        index, sources = TermIndex.build(
+            terminology(hierarchy, named, synonyms, settings.language),
+            [(number[label], wording) for label, wording in learnt],
+            settings.language,
+            vocabulary=codebook_words(system) if system else (),
+        )
+        links = word_links(index, np.ones(len(index.label), bool))
+        return cls(labels, hierarchy, index, links, reader=reader, uses_indexes=bool(system)), sources
+
+    def tokens(self, texts: Sequence[str]) -> Tokens:
+        return Tokens(texts, self.reader)
+
+    def wording(self, term: int) -> str:
+        """A term as the terminology writes it: the title or synonym of its code that is nearest to its words."""
+        if term not in self._wordings:
+            index = self.index
+            words = {
+                index.words[word].lower() for word in index.terms.indices[slice(*index.terms.indptr[term : term + 2])]
+            }
+            node = self.hierarchy[self.labels[index.label[term]]]
+
+            def distance(text: str) -> tuple[int, int]:
+                return len(words.difference(map(self.lexicon.plain, WORD.findall(text)))), len(text)
+
+            self._wordings[term] = min((node.title, *node.synonyms), key=distance)
+        return self._wordings[term]
+
+    @cached_property
+    def codebook(self) -> Codebook | None:
+        """The alphabetic indexes and the tabular list, of a code system that has them."""
+        system = indexed_system(self.hierarchy) if self.uses_indexes else None
+        return Codebook(system) if system else None
 
     def save(self, folder: Path) -> None:
         self.index.save(folder)
+        self.reader.save(folder)
         write_json(folder / "labels.json", self.labels)
+        write_json(folder / _USES_INDEXES, self.uses_indexes)
         write_arrays(folder / "links.safetensors", {"links": self.links})
 
     @classmethod
     def load(cls, folder: Path, hierarchy: Hierarchy) -> "Matcher":
-        links = read_arrays(folder / "links.safetensors")["links"]
-        return cls(read_json(folder / "labels.json"), hierarchy, TermIndex.load(folder), links)
+        """A matcher of format 1 keeps to its titles, since its thresholds and rankers were fitted to their scores."""
+        index = TermIndex.load(folder)
+        return cls(
+            read_json(folder / "labels.json"),
+            hierarchy,
+            index,
+            read_arrays(folder / "links.safetensors")["links"],
+            reader=Reader.load(folder, index.language),
+            uses_indexes=(folder / _USES_INDEXES).exists() and read_json(folder / _USES_INDEXES),
+        )
 
 
-def read_synonyms(path: Path, hierarchy: Hierarchy) -> dict[str, list[str]]:
-    """A table of `code` and `synonym`, with a row for each synonym or several joined by `|`."""
-    synonyms: dict[str, list[str]] = defaultdict(list)
-    for row in read_rows(path, ["code"]):
-        column = next(filter(row.has, ("synonym", "synonyms", "term")), None)
-        code = code_in(row, "code", hierarchy)
-        if column is None:
-            raise HicuError(f'{path}: no column named "synonym". Rename the column in the header.')
-        synonyms[code] += row.texts(column)
-    return synonyms
+def indexed_system(hierarchy: Hierarchy) -> CodeSystem | None:
+    return next(filter(has_indexes, hierarchy.systems), None)
+
+
+def _standing_labels(task: Task) -> dict[str, str]:
+    """Each code that can be matched, with the label that stands for it."""
+    hierarchy = task.hierarchy
+    # In MedDRA an answer needs a PT, so the levels above are answers only where the corpus or a surface has them.
+    above = {step for code in hierarchy if hierarchy[code].kind == "pt" for step in hierarchy.ancestors(code)}
+    unwanted = {*above, hierarchy.sole_root}.difference(task.labels)
+    standing = {code: hierarchy.current(code) for code in hierarchy if code not in unwanted}
+    if task.surface:
+        return {code: task.surface.relabel(current, hierarchy) for code, current in standing.items()}
+    return standing
+
+
+def _also_written_out(synonyms: list[str], reader: Reader) -> list[str]:
+    """A note's abbreviations are written out before it is matched, so a synonym's must be too."""
+    readings = map(reader.read, synonyms)
+    return [*synonyms, *(" ".join(reading.forms) for reading in readings if reading.short_forms)]
 
 
 class ByCode:
@@ -77,10 +155,13 @@ class ByCode:
 
     def __init__(self, mentions: Mentions, tokens: Tokens, matcher: Matcher, merit: np.ndarray) -> None:
         """A mention with no merit is left out."""
-        self._mentions, self._tokens, self._merit, self._width = mentions, tokens, merit, len(matcher.labels)
+        self._mentions = mentions
+        self._tokens = tokens
+        self._merit = merit
+        self._width = len(matcher.labels)
         keys = tokens.text[mentions.first] * self._width + matcher.index.label[mentions.term]
-        some = np.flatnonzero(merit > 0)
-        self.order = some[np.lexsort((-merit[some], keys[some]))]
+        deserving = np.flatnonzero(merit > 0)
+        self.order = deserving[order_within(keys[deserving], merit[deserving])]
         self.keys, self._starts, self.group = np.unique(keys[self.order], return_index=True, return_inverse=True)
         self.best = self.order[self._starts]
 
@@ -90,22 +171,37 @@ class ByCode:
 
     def sentences(self, counted: np.ndarray) -> np.ndarray:
         """In how many sentences each group has one of the mentions marked."""
-        marked, size = counted[self.order], len(self._tokens) + 1
+        marked = counted[self.order]
+        size = len(self._tokens) + 1
         pairs = self.group[marked] * size + self._tokens.sentence[self._mentions.first[self.order[marked]]]
         return np.bincount(np.unique(pairs) // size, minlength=len(self.keys))
 
+    def mentions_of(self, text: int, label: int) -> np.ndarray:
+        """The label's mentions in the text, best first."""
+        key = text * self._width + label
+        group = np.searchsorted(self.keys, key)
+        if group == len(self.keys) or self.keys[group] != key:
+            return self.order[:0]
+        end = self._starts[group + 1] if group + 1 < len(self.keys) else None
+        return self.order[self._starts[group] : end]
+
+    def span(self, mention: int) -> Span:
+        start = self._tokens.starts[self._mentions.first[mention]]
+        return Span(int(start), int(self._tokens.ends[self._mentions.last[mention]]))
+
     def spans(self, text: int, label: int, least: float = 0.0) -> list[Span]:
         """The label's best mentions in the text, without overlaps, among those with the least merit given."""
-        group = np.searchsorted(self.keys, text * self._width + label)
-        if group == len(self.keys) or self.keys[group] != text * self._width + label:
+        mentions = self.mentions_of(text, label)
+        if not len(mentions):
             return []
-        own = self.order[self._starts[group] : self._starts[group + 1] if group + 1 < len(self.keys) else None]
-        spans: list[Span] = []
-        for mention in own[self._merit[own] >= max(self._merit[own[0]] / 2, least)][:20].tolist():
-            start, end = (
-                self._tokens.starts[self._mentions.first[mention]],
-                self._tokens.ends[self._mentions.last[mention]],
-            )
-            if all(end <= other.start or other.end <= start for other in spans):
-                spans.append(Span(int(start), int(end)))
-        return spans[:_SPANS_SHOWN]
+        good = mentions[self._merit[mentions] >= max(self._merit[mentions[0]] / 2, least)]
+        return apart([self.span(mention) for mention in good[:_MENTIONS_CONSIDERED].tolist()])
+
+
+def apart(spans: Sequence[Span]) -> list[Span]:
+    """The first few of the spans that overlap no earlier one."""
+    shown: list[Span] = []
+    for span in spans:
+        if len(shown) < SPANS_SHOWN and all(span.end <= other.start or other.end <= span.start for other in shown):
+            shown.append(span)
+    return shown

@@ -3,48 +3,35 @@
 Shapes: T tokens in the batch, V words, K mentions.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from hicu.scorers.terms.index import UNLISTED_RARITY, TermIndex
+from hicu.scorers.terms.index import UNLISTED_IDF, TermIndex
 from hicu.scorers.terms.lexicon import Lexicon
+from hicu.scorers.terms.tokens import Tokens
 from hicu.scorers.terms.wording import Trait
-from hicu.text.context import read_words
 from hicu.utils.sparse import Matrix, group_max, ranks_within, row_of_entries, runs
 
-_LEAST_SHARE, _LEAST_IN_A_PHRASE = 0.45, 0.3
+# Chosen on the dev sets of CodiEsp, BC5CDR and TAC 2017.
+LEAST_SHARE = 0.45  # of a term's key words, for it to be tried in a sentence
+_LEAST_SHARE_IN_A_PHRASE = 0.3
+_PHRASE_TOKENS = 6
+_TERMS_TRIED = 30  # in a sentence, and two more for each of its tokens
+_LONG_TERM_POWER = 0.25  # of terms that are equally present, the weightier is tried first
 _ANCHORS = 3  # occurrences of a term's rarest word that are tried in one sentence
+_CLAUSE_GAP = 2  # a comma parts words as two more words would
+_GAP_DISCOUNT = 0.3  # for each word that stands between a term's words
+_INSIDE = 0.4  # a word that is less close is no part of the mention's span
+
+_TOKENS_AT_ONCE = 20_000  # bounds the memory that a very long text takes
 
 
-class Tokens:
-    """The meaningful words of a batch of texts, end to end. Sentences and clauses are numbered across the batch."""
-
-    def __init__(self, texts: Sequence[str], language: str) -> None:
-        read = [read_words(text, language) for text in texts]
-        self.lengths = np.array([len(words.forms) for words in read])
-        self.text = np.repeat(np.arange(len(texts)), self.lengths)
-        numbers: dict[str, int] = {}
-        self.form = np.array(
-            [numbers.setdefault(form, len(numbers)) for words in read for form in words.forms], np.int64
-        )
-        self.forms = list(numbers)
-        columns = [np.concatenate(column) for column in list(zip(*read, strict=True))[1:]]
-        self.starts, self.ends, self.sentence_in_text, clause, self.denied, self.family = columns
-        new_text = np.diff(self.text, prepend=-1) != 0
-        self.sentence, self.clause = (
-            np.cumsum(new_text | (np.diff(own, prepend=-1) != 0)) - 1 for own in (self.sentence_in_text, clause)
-        )
-
-    def __len__(self) -> int:
-        return len(self.text)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Mentions:
-    """Each array but the last three has an entry for each mention. Shares are of the term's weight."""
+    """Each array but the last four has an entry for each mention. Shares are of the term's weight."""
 
     term: np.ndarray
     first: np.ndarray  # token
@@ -52,113 +39,171 @@ class Mentions:
     found: np.ndarray  # the share that is in the sentence
     near: np.ndarray  # the same, discounted for words that stand apart
     exact: np.ndarray  # the share that is there as written, bar inflection
-    missing: np.ndarray  # the rarity of the rarest word that is not there
+    missing: np.ndarray  # the idf of the rarest word that is not there
     explains: np.ndarray  # the share of its clause that the term accounts for
     denied: np.ndarray
     family: np.ndarray
-    # One entry for each word that was found:
+    context: np.ndarray  # the reading's flags for its rarest word
+    # One entry for each word that was found, the rarest first:
     of_mention: np.ndarray
     of_token: np.ndarray
     of_share: np.ndarray
+    of_strength: np.ndarray
 
 
 class Meanings(NamedTuple):
-    """For each of the tokens' forms: the words that it may stand for, and its rarity."""
+    """For each of the tokens' forms: the words that it may stand for, and its idf."""
 
     words: Matrix
-    rarity: np.ndarray
+    idf: np.ndarray
 
 
 def look_up(tokens: Tokens, lexicon: Lexicon, links: Matrix) -> Meanings:
-    index, direct = lexicon.index, lexicon.look_up(tokens.forms)
+    index = lexicon.index
+    direct = lexicon.look_up(tokens.forms)
     as_listed = (direct.data == 1) & (direct.indices < index.listed)
-    rarity = group_max(row_of_entries(direct), index.rarity[direct.indices] * as_listed, len(tokens.forms))
-    return Meanings(_with_links(direct, links), np.where(rarity > 0, rarity, UNLISTED_RARITY))
+    idf = group_max(row_of_entries(direct), index.idf[direct.indices] * as_listed, len(tokens.forms))
+    return Meanings(_with_links(direct, links), np.where(idf > 0, idf, UNLISTED_IDF))
 
 
-def find_mentions(tokens: Tokens, meanings: Meanings, index: TermIndex) -> Mentions:
+def find_mentions(tokens: Tokens, meanings: Meanings, index: TermIndex, least_share: float = LEAST_SHARE) -> Mentions:
     """The terms of which a fair share is in a sentence."""
-    size, rarity = max(len(tokens), 1), meanings.rarity[tokens.form]
-    hits = meanings.words[tokens.form].T.tocsr()  # (V, T)
-    keys = row_of_entries(hits).astype(np.int64) * size + hits.indices
-    bounds = np.searchsorted(tokens.sentence, np.arange(tokens.sentence.max(initial=-1) + 2))
-    sentence, term = _candidates(hits, tokens.sentence, np.diff(bounds), index)
+    cuts = np.searchsorted(tokens.sentence, tokens.sentence[_TOKENS_AT_ONCE::_TOKENS_AT_ONCE]).tolist()
+    parts = []
+    earlier = 0
+    for start, end in pairwise([0, *cuts, len(tokens)]):
+        found = _Search(tokens, slice(start, end), meanings, index).mentions(least_share)
+        found.of_mention[:] += earlier
+        earlier += len(found.term)
+        parts.append(found)
+    if len(parts) == 1:
+        return parts[0]
+    names = [field.name for field in fields(Mentions)]
+    return Mentions(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})
 
-    # Where each word of each candidate stands in its sentence: the hits from `low` to `high`.
-    starts, lengths = index.terms.indptr[term], np.diff(index.terms.indptr)[term]
-    pair, entry = runs(starts, lengths)
-    word = index.terms.indices[entry].astype(np.int64)
-    low, high = (np.searchsorted(keys, word * size + bounds[sentence[pair] + side]) for side in (0, 1))
-    present = np.flatnonzero(high > low)
-    rarest = present[np.diff(pair[present], prepend=-1) != 0]
-    missing = group_max(pair, index.rarity[word] * (high == low), len(term))
 
-    # A mention for each occurrence of the rarest word, with the nearest occurrence of each other word.
-    of_pair, anchor = runs(low[rarest], np.minimum(high - low, _ANCHORS)[rarest])
-    anchor, counts = hits.indices[anchor], np.bincount(pair[present], minlength=len(term))
-    mention, at = runs((np.cumsum(counts) - counts)[of_pair], counts[of_pair])
-    at = present[at]
-    after = np.searchsorted(keys, word[at] * size + anchor[mention])
-    place = np.arange(len(tokens)) + 2 * tokens.clause  # a comma parts words as two more words would
-    options = [np.clip(hit, low[at], high[at] - 1) for hit in (after - 1, after)]
-    apart = [np.abs(place[hits.indices[hit]] - place[anchor[mention]]) for hit in options]
-    closeness = [1 / (1 + 0.3 * np.maximum(gap - lengths[pair[at]] + 1, 0)) for gap in apart]
-    second = (apart[1] == 0) | (closeness[1] * hits.data[options[1]] > closeness[0] * hits.data[options[0]])
-    hit, close = np.where(second, options[1], options[0]), np.where(second, closeness[1], closeness[0])
-    token, strength, share = hits.indices[hit], hits.data[hit], index.terms.data[entry[at]]
+class _Words(NamedTuple):
+    """The words that were found of some mentions, each at the occurrence that is nearest to its mention's anchor."""
 
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.bincount(mention, values, len(anchor)).astype(np.float32)
+    mention: np.ndarray
+    token: np.ndarray
+    strength: np.ndarray
+    share: np.ndarray
+    closeness: np.ndarray
 
-    inside = close >= 0.4
-    clause_weight = np.bincount(tokens.clause, rarity)[tokens.clause[anchor]]
-    in_clause = tokens.clause[token] == tokens.clause[anchor[mention]]
-    term = term[of_pair]
-    return Mentions(
-        term=term,
-        first=size - group_max(mention, (size - token) * inside, len(anchor)),
-        last=group_max(mention, token * inside, len(anchor)),
-        found=total(share * strength),
-        near=total(share * strength * close),
-        exact=total(share * (strength == 1)),
-        missing=missing[of_pair],
-        explains=np.minimum(total(rarity[token] * strength * in_clause) / clause_weight, 1),
-        denied=(total(tokens.denied[token] * inside) > 0) & ~index.has(Trait.DENIAL, term),
-        family=tokens.family[anchor] & ~index.has(Trait.FAMILY, term),
-        of_mention=mention,
-        of_token=token,
-        of_share=(share * strength * close).astype(np.float32),
-    )
+
+class _Search:
+    """Through some whole sentences of a batch. A "hit" is a token that may stand for a word."""
+
+    def __init__(self, tokens: Tokens, part: slice, meanings: Meanings, index: TermIndex) -> None:
+        self.tokens = tokens
+        self.part = part
+        self.index = index
+        self.idf = meanings.idf[tokens.form[part]]
+        self.sentence = tokens.sentence[part] - tokens.sentence[part][:1].sum()
+        self.clause = tokens.clause[part] - tokens.clause[part][:1].sum()
+        self.size = max(len(self.sentence), 1)
+        self.hits = meanings.words[tokens.form[part]].T.tocsr()  # (V, T)
+        self.hit_keys = row_of_entries(self.hits).astype(np.int64) * self.size + self.hits.indices
+        self.sentence_starts = np.searchsorted(self.sentence, np.arange(self.sentence.max(initial=-1) + 2))
+
+    def mentions(self, least_share: float) -> Mentions:
+        """A mention for each occurrence of a candidate's rarest word, its anchor."""
+        index = self.index
+        sentence, term = self._candidates(least_share)
+        lengths = np.diff(index.terms.indptr)[term]
+        candidate, entry = runs(index.terms.indptr[term], lengths)
+        word = index.terms.indices[entry].astype(np.int64)
+        first_hit = self._hit_from(word, self.sentence_starts[sentence[candidate]])
+        end_hit = self._hit_from(word, self.sentence_starts[sentence[candidate] + 1])
+        present = np.flatnonzero(end_hit > first_hit)
+        missing = group_max(candidate, index.idf[word] * (end_hit == first_hit), len(term))
+
+        rarest = present[np.diff(candidate[present], prepend=-1) != 0]
+        anchored, anchor_hit = runs(first_hit[rarest], np.minimum(end_hit - first_hit, _ANCHORS)[rarest])
+        anchor = self.hits.indices[anchor_hit]
+        counts = np.bincount(candidate[present], minlength=len(term))
+        mention, place = runs((np.cumsum(counts) - counts)[anchored], counts[anchored])
+        place = present[place]
+        hit, closeness = self._nearest(
+            word[place], anchor[mention], within=(first_hit[place], end_hit[place]), slack=lengths[candidate[place]] - 1
+        )
+        words = _Words(mention, self.hits.indices[hit], self.hits.data[hit], index.terms.data[entry[place]], closeness)
+        return self._described(term[anchored], anchor, missing[anchored], words)
+
+    def _hit_from(self, word: np.ndarray, token: np.ndarray) -> np.ndarray:
+        """The first hit of each word that is not before the token."""
+        return np.searchsorted(self.hit_keys, word * self.size + token)
+
+    def _candidates(self, least_share: float) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of a sentence and a term, judged by the terms' rarer words alone. A longer sentence keeps more."""
+        index, hits = self.index, self.hits
+        lengths = np.diff(self.sentence_starts)
+        shape = (len(lengths), hits.shape[0])
+        shares = _maxima(self.sentence[hits.indices], row_of_entries(hits), hits.data, shape) @ index.keys
+        least = np.where(lengths <= _PHRASE_TOKENS, _LEAST_SHARE_IN_A_PHRASE, least_share).astype(np.float32)
+        needed = np.repeat(least, np.diff(shares.indptr)) * index.key_share[shares.indices]
+        likely = np.flatnonzero(shares.data >= needed)
+        rows = np.searchsorted(shares.indptr, likely, "right") - 1
+        order = np.argsort(rows * len(index.label) + shares.indices[likely])
+        rows = rows[order]
+        terms = shares.indices[likely[order]]
+        share = shares.data[likely[order]]
+        promise = share * (share / index.key_share[terms]) * index.weight[terms] ** _LONG_TERM_POWER
+        keep = ranks_within(rows, promise) < _TERMS_TRIED + 2 * lengths[rows]
+        return rows[keep], terms[keep]
+
+    def _nearest(
+        self, word: np.ndarray, anchor: np.ndarray, *, within: tuple[np.ndarray, np.ndarray], slack: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The better of each word's hits just before and just after its anchor, and how close that is, up to 1."""
+        position = np.arange(len(self.clause)) + _CLAUSE_GAP * self.clause
+        following = self._hit_from(word, anchor)
+        before, after = (np.clip(hit, within[0], within[1] - 1) for hit in (following - 1, following))
+        gap_before, gap_after = (np.abs(position[self.hits.indices[hit]] - position[anchor]) for hit in (before, after))
+        close_before, close_after = (
+            1 / (1 + _GAP_DISCOUNT * np.maximum(gap - slack, 0)) for gap in (gap_before, gap_after)
+        )
+        is_after = (gap_after == 0) | (close_after * self.hits.data[after] > close_before * self.hits.data[before])
+        return np.where(is_after, after, before), np.where(is_after, close_after, close_before)
+
+    def _described(self, term: np.ndarray, anchor: np.ndarray, missing: np.ndarray, words: _Words) -> Mentions:
+        def total(values: np.ndarray) -> np.ndarray:
+            return np.bincount(words.mention, values, len(anchor)).astype(np.float32)
+
+        tokens, start = self.tokens, self.part.start
+        inside = words.closeness >= _INSIDE
+        near = words.share * words.strength * words.closeness
+        clause_weight = np.bincount(self.clause, self.idf)[self.clause[anchor]]
+        in_clause = self.clause[words.token] == self.clause[anchor[words.mention]]
+        return Mentions(
+            term=term,
+            first=start + self.size - group_max(words.mention, (self.size - words.token) * inside, len(anchor)),
+            last=start + group_max(words.mention, words.token * inside, len(anchor)),
+            found=total(words.share * words.strength),
+            near=total(near),
+            exact=total(words.share * (words.strength == 1)),
+            missing=missing,
+            explains=np.minimum(total(self.idf[words.token] * words.strength * in_clause) / clause_weight, 1),
+            denied=(total(tokens.denied[start + words.token] * inside) > 0) & ~self.index.has(Trait.DENIAL, term),
+            family=tokens.family[start + anchor] & ~self.index.has(Trait.FAMILY, term),
+            context=tokens.context[start + anchor],
+            of_mention=words.mention,
+            of_token=start + words.token,
+            of_share=near.astype(np.float32),
+            of_strength=words.strength,
+        )
 
 
 def _with_links(direct: Matrix, links: Matrix) -> Matrix:
     """Add the words that each word may stand for, at the best product of strengths."""
     source, link = runs(links.indptr[direct.indices], np.diff(links.indptr)[direct.indices])
     rows = row_of_entries(direct)
+    columns = np.append(direct.indices, links.indices[link])
     strengths = np.append(direct.data, direct.data[source] * links.data[link])
-    return _maxima(
-        np.append(rows, rows[source]), np.append(direct.indices, links.indices[link]), strengths, direct.shape
-    )
+    return _maxima(np.append(rows, rows[source]), columns, strengths, direct.shape)
 
 
 def _maxima(rows: np.ndarray, columns: np.ndarray, values: np.ndarray, shape: tuple[int, int]) -> Matrix:
     keys, which = np.unique(rows.astype(np.int64) * shape[1] + columns, return_inverse=True)
     return Matrix((group_max(which, values, len(keys)), np.divmod(keys, max(shape[1], 1))), shape=shape)
-
-
-def _candidates(
-    hits: Matrix, sentence: np.ndarray, lengths: np.ndarray, index: TermIndex
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of a sentence and a term, judged by the terms' rarer words alone. A longer sentence keeps more."""
-    in_sentence = _maxima(sentence[hits.indices], row_of_entries(hits), hits.data, (len(lengths), hits.shape[0]))
-    shares = in_sentence @ index.keys
-    least = np.repeat(
-        np.where(lengths <= 6, _LEAST_IN_A_PHRASE, _LEAST_SHARE).astype(np.float32), np.diff(shares.indptr)
-    )
-    likely = np.flatnonzero(shares.data >= least * index.key_share[shares.indices])
-    rows, terms = np.searchsorted(shares.indptr, likely, "right") - 1, shares.indices[likely]
-    order = np.argsort(rows * len(index.label) + terms)
-    rows, terms, share = rows[order], terms[order], shares.data[likely[order]]
-    promise = share * (share / index.key_share[terms]) * index.weight[terms] ** 0.25
-    keep = ranks_within(rows, promise) < 30 + 2 * lengths[rows]
-    return rows[keep], terms[keep]

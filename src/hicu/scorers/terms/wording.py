@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from hicu.text.abbreviations import definitions
 from hicu.text.languages import language_of
+from hicu.text.numerals import arabic
+from hicu.text.spelling import american
 from hicu.text.tokens import WORD, fold
 
 _BRACKETS = re.compile(r"(?<!\w)\([^()]*\)|\[[^\[\]]*\]|(?<=\w)\(e?s\)")
@@ -54,6 +56,7 @@ class Phrasing:
             )
             for roles in (("denies_next", "denies_previous"), ("family",))
         )
+        self._is_english = language == "english"
         self._clause = cache(self._read_clause)
 
     def wordings(self, term: str) -> list[Wording]:
@@ -113,8 +116,9 @@ class Phrasing:
             text, traits = text[: excluding.start()], traits or Trait.DEFAULT | Trait.LOOSE
         text, others = self.other.subn(" ", text)
         acronyms = {word.lower(): word for word in WORD.findall(clause) if is_acronym(word)}
-        words = tuple(
-            acronyms.get(word, word) for word in WORD.findall(text) if word in acronyms or word not in self.fillers
-        )
+        written = WORD.findall(text)
+        if self._is_english:  # as a note's words are read
+            written = [arabic(american(word), before) for before, word in zip(["", *written], written, strict=False)]
+        words = tuple(acronyms.get(word, word) for word in written if word in acronyms or word not in self.fillers)
         traits |= Trait.OTHER * bool(others) | self._context(text)
         return Wording(words, int(traits), clause, () if self.of.search(f" {' '.join(vague)} ") else tuple(vague[:2]))

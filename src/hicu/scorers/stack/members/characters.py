@@ -16,7 +16,7 @@ from hicu.scorers.stack.resources import Resources
 from hicu.scorers.stack.similarity import LabelSimilarity
 from hicu.scorers.stack.vocabulary import Vectors
 from hicu.scorers.terms.index import TermIndex, packed_letters
-from hicu.scorers.terms.mentions import Tokens
+from hicu.scorers.terms.tokens import Tokens
 from hicu.text.abbreviations import singular_acronym
 from hicu.text.spelling import skeleton, uninflector
 from hicu.text.tokens import character_runs

@@ -49,7 +49,7 @@ class Coverage(Proposer):
         lengths = np.minimum(tokens.lengths, _MOST_WORDS)
         candidate, token = runs(starts[candidates.text], lengths[candidates.text])
         meanings = seen.meanings.words[tokens.form[token]]
-        idf = seen.meanings.rarity[tokens.form[token]]
+        idf = seen.meanings.idf[tokens.form[token]]
         is_first = np.diff(candidate, prepend=-1) != 0
         is_last = np.diff(candidate, append=-1) != 0
         weight = np.maximum(np.bincount(candidate, idf, size), 1e-6)

@@ -1,0 +1,103 @@
+"""Candidates compete for a phrase's words: the one that accounts for most wins, and a word names one finding."""
+
+from collections.abc import Sequence
+
+from hicu.scorers.terms.lookup.paths import Candidate
+from hicu.scorers.terms.lookup.phrases import Joint, Phrase, stretch
+from hicu.scorers.terms.related import word_set
+
+# A combination code leaves these conditions their own code as well, to give a stage, a type, a site or a cause.
+_ALSO_CODED = (
+    "N18",
+    "I50",
+    "L97",
+    "L98.4",
+    "C",
+    "R33",
+    "R35",
+    "R39.1",
+    "N13.8",
+    "J44",
+    "J45",
+    "G20",
+    "G30",
+    "U07",
+    "E1",
+)
+# What two findings joined by "and" can have a site in common: "knee pain and swelling".
+_SHARE_A_SITE = ("R", "S", "T2", "M25", "M79", "M62", "L0")
+_ORGANISMS = ("A", "B")
+_LIST_LENGTH = 3
+_COORDINATED_REACH = 4  # tokens
+
+
+def winners(candidates: Sequence[Candidate], phrase: Phrase) -> list[Candidate]:
+    """Best first."""
+    ranked = sorted(candidates, key=lambda candidate: -candidate.merit)
+    if len(phrase.segments) > 1:
+        local = _greedy([candidate for candidate in ranked if not phrase.joints_within(candidate.tokens)])
+        ranked = [candidate for candidate in ranked if _may_cross(candidate, local, phrase)]
+    return _greedy(ranked)
+
+
+def _greedy(ranked: Sequence[Candidate]) -> list[Candidate]:
+    chosen: list[Candidate] = []
+    taken = linked = 0
+    for candidate in ranked:
+        wanted = candidate.tokens & ~candidate.shared
+        is_second_condition = not wanted & taken & ~linked and candidate.code.startswith(_ALSO_CODED)
+        if not wanted & taken or (is_second_condition and not candidate.linked):
+            chosen.append(candidate)
+            taken |= candidate.covered & ~candidate.shared
+            linked = linked & ~wanted | candidate.linked
+    return chosen
+
+
+def _may_cross(candidate: Candidate, local: Sequence[Candidate], phrase: Phrase) -> bool:
+    """Whether a candidate may take words from several segments, given what each segment names by itself."""
+    joints = phrase.joints_within(candidate.tokens)
+    if not joints:
+        return True
+    rivals = [other for other in local if other.tokens & candidate.tokens]
+    broken = [other for other in rivals if other.tokens & ~candidate.covered]
+    if len(broken) == 1 and _shares_with(candidate, broken[0], phrase):
+        candidate.shared = candidate.tokens & broken[0].covered
+        return True
+    if len(rivals) > 1 and any(other.tokens & candidate.head for other in broken):
+        return False
+    is_list = Joint.AND in joints or (Joint.LINK not in joints and len(local) >= _LIST_LENGTH)
+    for other in rivals:
+        if other.tokens & candidate.head:
+            continue
+        is_linked = bool(other.head & candidate.linked)
+        if candidate.is_causal and Joint.LINK not in joints and not other.code.startswith(_ORGANISMS):
+            return False
+        if other in broken:
+            if not is_linked or (Joint.LINK not in joints and not other.code.startswith(_ALSO_CODED)):
+                return False
+        elif is_list and not is_linked and not other.inexact and not _names_both(candidate):
+            return False
+    return True
+
+
+def _names_both(candidate: Candidate) -> bool:
+    """Its own wording joins two things, as "Nausea with vomiting" and "Hand, foot and mouth disease" do."""
+    wording = candidate.source if isinstance(candidate.source, str) else candidate.source.path
+    return " and " in wording or " with " in wording
+
+
+def _shares_with(candidate: Candidate, neighbour: Candidate, phrase: Phrase) -> bool:
+    """Whether the two are joined by "and" and have the rest in common: "pain in the hip and knee"."""
+    shared = candidate.tokens & neighbour.covered
+    differing = candidate.tokens & ~shared
+    replaced = neighbour.tokens & ~shared
+    if not differing or candidate.linked or candidate.code == neighbour.code:
+        return False
+    both = differing | replaced
+    joints = phrase.joints_within(both)
+    is_joined = bool(joints) and Joint.LINK not in joints and Joint.AND in phrase.joints
+    between = stretch(both) & ~both
+    if not is_joined or between & shared or between.bit_count() > _COORDINATED_REACH:
+        return False
+    is_site = not shared & ~(phrase.having(word_set("site")) | phrase.modifiers)
+    return candidate.code.startswith(_SHARE_A_SITE) if is_site else bool(shared & (candidate.head | neighbour.head))

@@ -1,0 +1,168 @@
+"""From the code that the index gives to the billable one that the note supports (Official Guidelines I.B.2)."""
+
+import re
+from collections.abc import Iterator, Set
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from hicu.hierarchy.system import CodeSystem
+from hicu.scorers.terms.lookup.titles import Words, essential_words, folded
+from hicu.scorers.terms.related import word_set
+
+SEVEN_CHARACTERS = 8  # with the dot
+_CATEGORY_LENGTH = 3
+_ASIDE = re.compile(r"\([^()]*\)|\[[^\]]*\]|with or without [^,]*|not elsewhere classified|not otherwise specified")
+_EXCLUSION = re.compile(r"\b(?:without|not|except|other than)\b (.*?)(?= with | without | of |,|$)")
+_VAGUE = re.compile(r"\bunspecified\b([^,]*?)(?= with | of |,|$)")
+_OTHER = re.compile(r"\bother\b(?: specified)?|\bspecified\b")
+_EITHER = re.compile(r"(\w+) (?:and|or) (\w+)")
+
+# How well a code's title fits the note's words, counted in words. Chosen on the dev sets.
+_OTHER_COST = 0.5
+_ASSUMED_COST = 0.05  # a word that holds unless the note says otherwise: a fracture is displaced and closed
+_DEFAULT_GAIN = 0.1
+_WORD_GAIN = 0.6
+
+
+class Detail(NamedTuple):
+    """What a code's title says."""
+
+    stated: frozenset[str]
+    vague: frozenset[str]  # "ear" in "unspecified ear"
+    excluded: tuple[Words, ...]
+    either: dict[str, str]  # each of two words that "and" or "or" joins, with the other
+    is_other: bool
+    is_default: bool
+
+
+class Completed(NamedTuple):
+    code: str
+    words: frozenset[str] = frozenset()  # those of the note that chose it
+    is_guess: bool = False  # its title says something that the note does not
+
+
+def read_detail(title: str) -> Detail:
+    text = _ASIDE.sub(" ", folded(title))
+    excluded = [essential_words(part) for words in _EXCLUSION.findall(text) for part in words.split(" or ")]
+    text = _EXCLUSION.sub(" ", text)
+    vague = [match[1] for match in _VAGUE.finditer(text) if match.start()]
+    is_default = "unspecified" in text or "uncomplicated" in text or bool(excluded)
+    text = _VAGUE.sub(lambda match: " " if match.start() else match[1], text).replace("uncomplicated", " ")
+    text, others = _OTHER.subn(" ", text)
+    pairs = [essential_words(" ".join(pair)) for pair in _EITHER.findall(text) if "acute" not in pair]
+    return Detail(
+        stated=frozenset(essential_words(text)),
+        vague=frozenset(essential_words(" ".join(vague))),
+        excluded=tuple(words for words in excluded if words),
+        either={pair[side]: pair[1 - side] for pair in pairs if len(pair) == 2 for side in (0, 1)},
+        is_other=bool(others),
+        is_default=is_default,
+    )
+
+
+class TabularList:
+    """A "stem" is a code that is billable, or lacks only its seventh character."""
+
+    def __init__(self, system: CodeSystem) -> None:
+        self.nodes = system.nodes
+        self.detail = cache(lambda code: read_detail(self.nodes[code].title))
+        self._stems = cache(lambda code: list(self._find_stems(code)))
+        self._refinements = cache(self._find_refinements)
+        self._category_words = cache(self._find_category_words)
+        self._completed: dict[tuple[str, frozenset[str]], Completed] = {}
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {}
+        for code, node in self.nodes.items():
+            if node.parents and not node.retired:
+                children.setdefault(node.parents[0], []).append(code)
+        return children
+
+    def stem_of(self, code: str) -> str:
+        return self.nodes[code].parents[0] if has_seventh_character(code) else code
+
+    def extensions(self, stem: str) -> list[str]:
+        """The stem with each seventh character that it takes."""
+        return [code for code in self.children.get(stem, ()) if has_seventh_character(code)]
+
+    def complete(self, code: str, words: Set[str]) -> Completed:
+        """The stem beneath a code, or the more specific one beside it, that fits the words best."""
+        key = (code, frozenset(words & self._category_words(code[:_CATEGORY_LENGTH])))
+        if key not in self._completed:
+            if len(self._completed) > 100_000:
+                self._completed = {}
+            self._completed[key] = self._complete(self.stem_of(code), key[1])
+        return self._completed[key]
+
+    def is_refinement(self, specific: str, general: str) -> bool:
+        return specific in self._refinements(general)
+
+    def _complete(self, code: str, words: frozenset[str]) -> Completed:
+        known = self.detail(code).stated | self.detail(code).vague
+        stems = self._stems(code)
+        common = frozenset.intersection(*(self.detail(stem).stated | self.detail(stem).vague for stem in stems))
+        best = max(stems, key=lambda stem: self._fit(stem, known | common, words))
+        is_guess = bool(self._unsupported(best, known | common, words))
+        supported = [
+            other
+            for other in self._refinements(best)
+            if (self.detail(other).stated - self.detail(best).stated) & words - word_set("says nothing")
+            and not self._unsupported(other, known | self.detail(best).stated | self.detail(best).vague, words)
+        ]
+        best = max([best, *supported], key=lambda stem: self._fit(stem, known | common, words))
+        return Completed(best, (self.detail(best).stated - known) & words, is_guess)
+
+    def _unsupported(self, code: str, known: Set[str], words: Set[str]) -> set[str]:
+        detail = self.detail(code)
+        absent = detail.stated - known - words - word_set("assumed") - word_set("says nothing")
+        return {
+            word for word in absent if detail.either.get(word) not in words and detail.either.get(word) not in known
+        }
+
+    def _fit(self, code: str, known: Set[str], words: Set[str]) -> float:
+        detail = self.detail(code)
+        added = detail.stated - known - word_set("says nothing")
+        contradicted = sum(all(word in words for word in exclusion) for exclusion in detail.excluded)
+        return (
+            _WORD_GAIN * len(added & words)
+            + _WORD_GAIN * ("bilateral" in added & words) * 2  # it beats the two sides that make it up
+            - len(self._unsupported(code, known, words))
+            - _ASSUMED_COST * len((added - words) & word_set("assumed"))
+            - contradicted
+            - _OTHER_COST * detail.is_other
+            + _DEFAULT_GAIN * detail.is_default
+            + _DEFAULT_GAIN / 10 * code.endswith(("9", "0"))
+        )
+
+    def _find_stems(self, code: str) -> Iterator[str]:
+        beneath = [child for child in self.children.get(code, ()) if not has_seventh_character(child)]
+        if not beneath:
+            yield code
+        for child in beneath:
+            yield from self._stems(child)
+
+    def _category_stems(self, code: str) -> list[str]:
+        category = code[:_CATEGORY_LENGTH]
+        return self._stems(category if category in self.nodes else code)
+
+    def _find_category_words(self, category: str) -> frozenset[str]:
+        details = map(self.detail, self._category_stems(category))
+        return frozenset(word for detail in details for words in (detail.stated, *detail.excluded) for word in words)
+
+    def _find_refinements(self, stem: str) -> list[str]:
+        """The stems of its category that say all that it says, and more."""
+        general = self.detail(stem)
+        needed = general.stated - word_set("assumed") - word_set("says nothing")
+        return [
+            other
+            for other in self._category_stems(stem)
+            if other != stem
+            and needed <= self.detail(other).stated
+            and self.detail(other).is_other == general.is_other
+            and (not general.is_other or other[:-1] == stem[:-1])
+        ]
+
+
+def has_seventh_character(code: str) -> bool:
+    return len(code) == SEVEN_CHARACTERS

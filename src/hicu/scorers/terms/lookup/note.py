@@ -1,0 +1,294 @@
+"""From a note's matches to its findings: each takes detail from the rest of the note, and is weighed by its place."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from operator import or_
+
+from hicu.decisions.findings import Finding
+from hicu.scorers.terms import prominence
+from hicu.scorers.terms.lookup.codebook import Codebook
+from hicu.scorers.terms.lookup.drugs import DRUG_CODES, drug_findings
+from hicu.scorers.terms.lookup.entries import Entry
+from hicu.scorers.terms.lookup.matches import SIDES, Match, is_weak, matches
+from hicu.scorers.terms.lookup.paths import Candidate
+from hicu.scorers.terms.lookup.phrases import Phrase, positions
+from hicu.scorers.terms.lookup.seventh import Course, course, extended
+from hicu.scorers.terms.related import word_set
+from hicu.text.reading import Context, Reading, Section
+
+_UNSUPPORTED = 0.3  # a code of pregnancy or of the newborn, in a note that speaks of neither
+_GOOD_FIT = 0.5
+_FALLBACK_FIT = 0.55
+_SIDE_REACH = 3  # tokens after "left" that it may describe
+_SIDE_MAJORITY = 2  # a side must be given for a site this many times as often as the other
+_NOT_SO = Context.DENIED | Context.HYPOTHETICAL | Context.FAMILY | Context.OTHER_PERSON
+_NO_DETAIL = _NOT_SO | Context.UNCERTAIN | Context.PAST
+_OVER = Context.PAST | Context.STATUS_POST | Context.RESOLVED
+_OF_THE_FUTURE = (Section.PLAN, Section.INSTRUCTIONS)
+_INJURIES = ("S", "T0", "T1", "T2", "T30", "T31", "T33", "T34", "T6", "T7")
+_EXTERNAL_CAUSES = ("V", "W", "X", "Y")
+_NEEDS = {
+    "O": re.compile(r"\b(?:pregnan|gestation|gravid|trimester|(?:ante|post|intra) ?partum|labor|deliver|obstetric"
+                    r"|prenatal|puerper|abortion|miscarriage|eclampsia|preeclampsia|placent|fetal|fetus|g\dp\d|ectopic"
+                    r"|cesarean|lactat|breastfe|amnio|hydramnios|breech|hellp|oligohydr|polyhydr|chorio|membranes)"),
+    "P": re.compile(r"\b(?:newborn|neonat|infant|baby|born|birth|prematur|preterm|perinatal"
+                    r"|days? old|meconium|fet[au])"),
+}  # fmt: skip
+
+
+@dataclass(slots=True)
+class _Statement:
+    number: int
+    phrases: list[Phrase]
+    matches: list[Match] = field(default_factory=list)
+    explained: float = 0.0  # the share of its words that name findings
+
+
+class NoteLookup:
+    """`word_of` gives each token of the batch its place in its reading."""
+
+    def __init__(self, reading: Reading, word_of: Sequence[int], codebook: Codebook) -> None:
+        self._reading = reading
+        self._word_of = word_of
+        self._codebook = codebook
+        self._statements: list[_Statement] = []
+
+    def add(self, phrases: list[Phrase], terms: Sequence[list[Candidate]], guesses: Sequence[list[Candidate]]) -> None:
+        """Look a statement up. For each phrase, `terms` are the whole terms in it and `guesses` the partial ones."""
+        number = int(self._reading.statement[self._word_of[phrases[0].members[0]]])
+        statement = _Statement(number, phrases)
+        self._statements.append(statement)
+        for phrase, whole, partial in zip(phrases, terms, guesses, strict=True):
+            drugs = self._drugs(phrase, number) if phrase.having(word_set("drug cue")) or phrase.has_link else []
+            candidates = [*self._codebook.diseases.candidates(phrase), *whole]
+            if drugs:
+                candidates = [other for other in candidates if not DRUG_CODES[0] <= other.code < DRUG_CODES[1]]
+                statement.matches += matches(drugs, phrase, self._codebook)
+            found = matches([other for other in candidates if self._is_possible(other)], phrase, self._codebook)
+            if partial and not drugs and all(is_weak(match.candidate, phrase) for match in found):
+                found += self._guessed(partial, phrase)
+            statement.matches += found
+        if statement.matches:
+            self._discount_ordinary_words(statement)
+
+    def findings(self) -> list[Finding]:
+        self._add_external_causes()
+        stated = [(statement, match) for statement in self._statements for match in statement.matches]
+        ranks = {
+            statement.number: prominence.rank(self._reading.statements[statement.number], statement.explained)
+            for statement in self._statements
+            if statement.matches
+        }
+        asserted = {
+            ranks[statement.number]
+            for statement, match in stated
+            if match.fit >= _GOOD_FIT and not self._context(match) & (_NOT_SO | Context.UNCERTAIN)
+        }
+        specific = {
+            match.stem: match for _, match in stated if match.fit >= _GOOD_FIT and not match.phrase.context & _NO_DETAIL
+        }
+        by_category = defaultdict(list)
+        for stem, match in specific.items():
+            by_category[stem[:3]].append(match)
+        found: list[Finding] = []
+        for statement, match in stated:
+            weight = prominence.prominence(ranks[statement.number], asserted)
+            if match.stem.startswith(_EXTERNAL_CAUSES):
+                weight = max(weight, prominence.REPORTABLE)
+            found += self._findings_of(match, statement.number, weight, by_category)
+        return found
+
+    def _words(self, statement: int) -> str:
+        first, end = self._reading.statements[statement][:2]
+        return " ".join(self._reading.folded[first:end])
+
+    @cached_property
+    def _all_words(self) -> str:
+        """Those that the note does not deny, or say of someone else."""
+        is_meant = (~self._reading.has(_NOT_SO)).tolist()
+        return " ".join(word for word, meant in zip(self._reading.folded, is_meant, strict=True) if meant)
+
+    @cached_property
+    def _chapters_allowed(self) -> dict[str, bool]:
+        return {letter: bool(words.search(self._all_words)) for letter, words in _NEEDS.items()}
+
+    def _is_possible(self, candidate: Candidate) -> bool:
+        """External causes have their own index, and codes of pregnancy and the newborn need the note to say so."""
+        letter = candidate.code[0]
+        return self._chapters_allowed[letter] if letter in _NEEDS else letter not in _EXTERNAL_CAUSES
+
+    def _drugs(self, phrase: Phrase, statement: int) -> list[Candidate]:
+        first = self._reading.statements[statement].first
+        return drug_findings(
+            phrase,
+            self._codebook,
+            statement=self._words(statement),
+            note=lambda: self._all_words,
+            word_of=lambda position: self._word_of[phrase.members[position]] - first,
+        )
+
+    def _guessed(self, partial: list[Candidate], phrase: Phrase) -> list[Match]:
+        """The term that is most nearly there, for words that name nothing whole."""
+        found = matches(
+            [candidate for candidate in partial if self._is_possible(candidate)][:1], phrase, self._codebook
+        )
+        for match in found:
+            match.fit = _FALLBACK_FIT * (phrase.weight(match.tokens) / phrase.weight(phrase.everything)) ** 0.25
+        return found
+
+    def _discount_ordinary_words(self, statement: _Statement) -> None:
+        """A word such as "stress" or "fall" is a diagnosis only where it is all that its statement says."""
+        total = named = 0.0
+        for phrase in statement.phrases:
+            found = [match for match in statement.matches if match.phrase is phrase]
+            weak = [match for match in found if is_weak(match.candidate, phrase)]
+            telling = _tokens(match for match in found if match not in weak)
+            unexplained = phrase.everything & ~phrase.cues & ~phrase.modifiers & ~telling
+            for match in weak:
+                match.fit *= (phrase.weight(match.tokens) / phrase.weight(unexplained | match.tokens)) ** 2
+            good = _tokens(match for match in found if match.fit >= _GOOD_FIT)
+            total += phrase.weight(unexplained | good | telling)
+            named += phrase.weight(good)
+        statement.explained = named / total if named else 0.0
+
+    def _add_external_causes(self) -> None:
+        """How an injury happened: the best account of it, wherever the note gives it (I.C.20)."""
+        stated = (match for statement in self._statements for match in statement.matches)
+        if not any(
+            m.stem.startswith(_INJURIES) and m.fit >= _GOOD_FIT and not m.phrase.context & _NOT_SO for m in stated
+        ):
+            return
+        options = [
+            (candidate, phrase, statement)
+            for statement in self._statements
+            if self._reading.statements[statement.number].section not in _OF_THE_FUTURE
+            for phrase in statement.phrases
+            if not phrase.context & _NOT_SO
+            for candidate in self._codebook.external_causes.candidates(phrase)
+            if names_a_mishap(candidate, phrase) and self._codebook.in_release(candidate.code)
+        ]
+        if options:
+            candidate, phrase, statement = max(options, key=lambda option: option[0].merit)
+            candidate.gaps = 0
+            statement.matches += matches([candidate], phrase, self._codebook)
+
+    def _context(self, match: Match) -> Context:
+        """Without what the code itself says, as a code of history does."""
+        context, phrase = match.phrase.context, match.phrase
+        if not context:
+            return context
+        if "famil" in self._codebook.tabular.detail(match.stem).stated:
+            return context & ~(Context.FAMILY | _OVER)
+        if match.stem.startswith(("Z", "I25.2", "R29.6")) and match.candidate.tokens & phrase.cues:
+            return context & ~(_OVER | Context.HYPOTHETICAL)
+        return context
+
+    def _findings_of(
+        self, match: Match, statement: int, weight: float, by_category: Mapping[str, list[Match]]
+    ) -> Iterator[Finding]:
+        reading, phrase = self._reading, match.phrase
+        words = tuple(self._word_of[phrase.members[position]] for position in positions(match.tokens))
+        is_reportable = weight >= prominence.REPORTABLE
+        stem = self._with_detail_from_elsewhere(match, by_category) if is_reportable else match.stem
+        manifestation = self._manifestation(match)
+        codes = [self._with_seventh(one, match, statement) for one in self._each_side(stem, match)]
+        for code in [*codes, *filter(None, [manifestation])]:
+            yield Finding(
+                code=code,
+                span=reading.span(words[0], words[-1] + 1),
+                score=match.fit,
+                words=words,
+                statement=statement,
+                section=reading.statements[statement].section,
+                context=self._context(match),
+                prominence=weight,
+                reportable=is_reportable,
+                manifestation=manifestation if code != manifestation else "",
+                source=_source(match, code),
+            )
+
+    def _manifestation(self, match: Match) -> str:
+        code = self._codebook.in_release(match.candidate.manifestation)
+        return self._codebook.tabular.complete(code, match.words).code if code else ""
+
+    def _with_detail_from_elsewhere(self, match: Match, by_category: Mapping[str, list[Match]]) -> str:
+        """The one more specific form of it that the note also states, and the side that the note gives its site."""
+        tabular = self._codebook.tabular
+        stem = match.stem
+        others = [other.stem for other in by_category.get(stem[:3], ()) if other.stem != stem]
+        finer = [other for other in others if tabular.is_refinement(other, stem)]
+        finest = [one for one in finer if not any(tabular.is_refinement(other, one) for other in finer)]
+        if len(finest) == 1 and not match.words & SIDES - tabular.detail(finest[0]).stated:
+            stem = finest[0]
+        if not match.words & SIDES and tabular.complete(stem, match.words | {"left"}).code != stem:
+            detail = tabular.detail(stem)
+            side = self._side_of(
+                (match.words | detail.vague) & word_set("site") or match.phrase.words(match.candidate.head)
+            )
+            if side:
+                match.words.add(side)
+                stem = tabular.complete(stem, match.words).code
+        return stem
+
+    @cached_property
+    def _sides(self) -> dict[str, Counter[str]]:
+        """For each word, how often each side is said of it."""
+        sides: dict[str, Counter[str]] = defaultdict(Counter)
+        for statement in self._statements:
+            section = self._reading.statements[statement.number].section
+            votes = 1 if section in (Section.EXAMINATION, Section.RESULTS) else _SIDE_MAJORITY + 1
+            for phrase in statement.phrases:
+                for side in SIDES & phrase.places.keys() if not phrase.context & _NOT_SO else ():
+                    for place in phrase.places[side]:
+                        following = (place.tokens << _SIDE_REACH + 1) - (place.tokens << 1)
+                        for word in phrase.words(following & phrase.segments_of(place.tokens)):
+                            sides[word][side] += votes
+        return sides
+
+    def _side_of(self, sites: set[str]) -> str:
+        votes = sum((self._sides[site] for site in sites if site in self._sides), Counter())
+        (side, most), (_, next_most) = [*votes.most_common(2), ("", 0), ("", 0)][:2]
+        return side if most >= _SIDE_MAJORITY * next_most else ""
+
+    def _each_side(self, stem: str, match: Match) -> list[str]:
+        """A condition on both sides that has no bilateral code takes the code of each (I.B.13)."""
+        tabular = self._codebook.tabular
+        if "bilateral" not in match.words or "bilateral" in tabular.detail(stem).stated:
+            return [stem]
+        described = match.words - SIDES
+        return list(
+            dict.fromkeys(tabular.complete(match.indexed, described | {side}).code for side in ("right", "left"))
+        )
+
+    def _with_seventh(self, stem: str, match: Match, statement: int) -> str:
+        tabular = self._codebook.tabular
+        if not tabular.extensions(stem):
+            return stem
+        return extended(stem, tabular, words=match.words, statement=self._words(statement), elsewhere=self._course)
+
+    @cached_property
+    def _course(self) -> Course:
+        reading = self._reading
+        is_told = ~reading.has(_NOT_SO) & (reading.section != Section.PLAN) & (reading.section != Section.INSTRUCTIONS)
+        told = (word for word, kept in zip(reading.folded, is_told.tolist(), strict=True) if kept)
+        return course(" ".join(told), is_own_statement=False)
+
+
+def _tokens(found: Iterable[Match]) -> int:
+    return reduce(or_, (match.tokens for match in found), 0)
+
+
+def names_a_mishap(candidate: Candidate, phrase: Phrase) -> bool:
+    """The index of external causes also lists places, activities and words such as "pressure"."""
+    return bool(candidate.tokens & phrase.having(word_set("mishap"))) and candidate.code < "Y62"
+
+
+def _source(match: Match, code: str) -> str:
+    source = match.candidate.source
+    named = f"Index: {source.path}" if isinstance(source, Entry) else f'Term: "{source}"'
+    if code == match.indexed:
+        return f"{named}."
+    return f"{named} gives {match.indexed}; completed as {code}."

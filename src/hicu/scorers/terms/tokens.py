@@ -1,0 +1,53 @@
+"""The meaningful words of a batch of texts, end to end, as arrays."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hicu.text.reader import Reader
+from hicu.text.reading import Context, Role
+
+
+class Tokens:
+    """Each array has an entry for each token, bar `lengths`. Sentences and clauses are numbered across the batch."""
+
+    def __init__(self, texts: Sequence[str], reader: Reader | str) -> None:
+        """`reader` may be the name of a language."""
+        reader = Reader(reader) if isinstance(reader, str) else reader
+        self.readings = [reader.read(text) for text in texts]
+        kept = [np.flatnonzero(~reading.plays(Role.FILLER)) for reading in self.readings]
+        self.lengths = np.array(list(map(len, kept)))
+        self.text = np.repeat(np.arange(len(texts)), self.lengths)
+        self.word = np.concatenate(kept)  # its place in its text's reading
+
+        numbers: dict[str, int] = {}
+        written = [
+            reading.forms[word] for reading, words in zip(self.readings, kept, strict=True) for word in words.tolist()
+        ]
+        self.form = np.array([numbers.setdefault(form, len(numbers)) for form in written], np.int64)
+        self.forms = list(numbers)
+
+        def column(name: str) -> np.ndarray:
+            arrays = (getattr(reading, name) for reading in self.readings)
+            return np.concatenate([array[words] for array, words in zip(arrays, kept, strict=True)])
+
+        self.starts = column("starts")
+        self.ends = column("ends")
+        self.section = column("section")
+        self.context = column("context")
+        self.role = column("role")
+        self.sentence_in_text = column("statement")
+        self.sentence = self._across_batch(self.sentence_in_text)
+        self.clause = self._across_batch(column("clause"))
+        self.denied = self.has(Context.DENIED)
+        self.family = self.has(Context.FAMILY | Context.OTHER_PERSON)
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def has(self, context: Context) -> np.ndarray:
+        return self.context & context.value != 0
+
+    def _across_batch(self, in_text: np.ndarray) -> np.ndarray:
+        is_new = (np.diff(self.text, prepend=-1) != 0) | (np.diff(in_text, prepend=-1) != 0)
+        return np.cumsum(is_new) - 1
