@@ -6,6 +6,7 @@ import pytest
 from helpers import TREE, write_table
 
 import hicu
+from hicu.cli import main
 from hicu.corpus.layout import Layout
 from hicu.hierarchy.system import CodeSystem, Node
 from hicu.tasks.check import Checker, check
@@ -104,3 +105,15 @@ def test_rows_of_one_id_are_one_note_and_a_bad_row_stops_nothing(tmp_path, caplo
     assert rules(join="notes", order_column="seq") == [("a", []), unreadable, ("c", []), ("b", ["missed_combination"])]
     assert rules() == [("a", ["manifestation_before_cause"]), ("b", []), unreadable, ("c", []), ("b", [])]
     assert "The rows of 1 id lie apart" in caplog.text
+
+
+def test_the_command_writes_a_line_for_each_note_and_counts_by_rule(tmp_path, capsys):
+    table = write_table(tmp_path / "codes.csv", [("id", "codes"), ("a", "I10;N18.4"), ("b", "I10"), ("c", "")])
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main(["check", str(table), "--hierarchy", "icd10cm", "--json"])
+    printed = capsys.readouterr()
+    lines = [json.loads(line) for line in printed.out.splitlines()]
+    assert [(line["id"], len(line["problems"])) for line in lines] == [("a", 1), ("b", 0), ("c", 0)]
+    assert list(lines[0]["problems"][0]) == ["rule", "severity", "codes", "message"]
+    assert "missed_combination" in printed.err
+    assert "Checked 3 notes: 1 with an error." in printed.err

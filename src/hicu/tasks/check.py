@@ -67,11 +67,11 @@ def check(codes: Iterable[str], hierarchy: Hierarchy | str | os.PathLike[str] = 
     listed = [codes] if isinstance(codes, str) else list(codes)
     if not all(isinstance(code, str) for code in listed):
         raise HicuError('codes must be a list of strings, such as ["I10", "N18.4"].')
-    return _checker(hierarchy).problems(listed)
+    return _checker(os.fspath(hierarchy) if isinstance(hierarchy, os.PathLike) else hierarchy).problems(listed)
 
 
 @lru_cache(maxsize=2)  # a program calls `check` once for each note
-def _checker(hierarchy: Hierarchy | str | os.PathLike[str]) -> Checker:
+def _checker(hierarchy: Hierarchy | str) -> Checker:
     checker = Checker(hierarchy if isinstance(hierarchy, Hierarchy) else load_hierarchy(hierarchy))
     if checker.limits:
         logger.warning(checker.limits)
