@@ -25,7 +25,8 @@ def resource_type(file: Path) -> str:
     with reading(file), open_bytes(file) as lines:
         first = next((line for line in iter(lambda: lines.readline(_LONGEST_LOOK), b"") if line.strip()), b"")
     types = [name.decode() for name in _RESOURCE_TYPE.findall(first)]  # those of contained resources too
-    return DOCUMENT_REFERENCE if DOCUMENT_REFERENCE in types else next(iter(types), "")
+    named = DOCUMENT_REFERENCE if DOCUMENT_REFERENCE in file.name else ""  # for a first line that is damaged
+    return DOCUMENT_REFERENCE if DOCUMENT_REFERENCE in types else next(iter(types), named)
 
 
 def is_document_reference(row: Row, text_column: str) -> bool:

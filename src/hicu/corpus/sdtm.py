@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from hicu.io.tables import Row
+from hicu.io.tables import Row, is_empty
 from hicu.io.tables.header import Columns
 
 DOMAINS = ("AE", "MH", "CE")
@@ -28,7 +28,8 @@ def domain_of(keys: Iterable[str]) -> str:
 def verbatim_of(row: Row, domain: str) -> object:
     """The reported term, unless the sponsor has modified it for coding."""
     modified = row.cells.get(f"{domain.lower()}modify")
-    return modified if isinstance(modified, str) and modified.strip() else row.cells.get(f"{domain.lower()}term")
+    is_modified = isinstance(modified, str) and not is_empty(modified.strip(), is_words=True)
+    return modified if is_modified else row.cells.get(f"{domain.lower()}term")
 
 
 def with_verbatim(row: Row) -> Row:

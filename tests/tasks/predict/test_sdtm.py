@@ -97,6 +97,14 @@ def test_other_domains_and_a_modified_term(run, domain):
     assert (row[f"{domain.lower()}term"], row[f"{domain}PTCD"]) == ("sor widgt, bad", "90000001")
 
 
+def test_missing_values_and_numbers_as_r_and_pandas_write_them(run):
+    Path("ae.csv").write_text("AETERM,AEMODIFY,AEDECOD,AESTDY,AESEQ\nSore widget,NA,NA,-5.0,1\nNA,NA,NA,NA,2nd")
+    assert [(row["AEDECOD"], row["AESTDY"]) for row in coded(run, "ae.csv")] == [("Widget pain", "-5.0"), ("", "NA")]
+    assert "line 3: AESEQ is not a number" in run("predict", "model", "ae.csv", "--out", "coded.xpt")[2]
+    variables, _ = pyreadstat.read_xport("coded.xpt", output_format="dict")
+    assert (variables["AESTDY"], variables["AESEQ"]) == ([-5, None], ["1", "2nd"])
+
+
 def test_a_synonym_fills_a_row_at_once(run):
     write_table(Path("ours.csv"), [("code", "synonym"), ("90000003", "widget pain and gadget itch")])
     assert coded(run, "ae.csv", "--synonyms", "ours.csv")[2]["AEDECOD"] == 'Gadget "rash"'

@@ -58,7 +58,7 @@ def plan_for(
 def _study_plan(source: NoteFiles | str, layout: Layout, extension: str) -> Plan:
     if isinstance(source, str) or len(source.files) > 1 or layout.join:
         raise HicuError("SDTM output, and so .xpt, keeps the rows of one AE, MH or CE table. Give one, with no --join.")
-    table = read_study_table(source.files[0], layout)
+    table = read_study_table(source.files[0], layout, as_numbers=extension not in (".csv", ".tsv"))
     output = Sdtm(table)
     if extension != ".xpt":
         return Plan(table.notes, output, writer_for(output, extension))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from hicu.corpus.notes import Note
-from hicu.corpus.study import StudyTable
+from hicu.corpus.study import StudyTable, is_blank
 from hicu.errors import HicuError, counted
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.tables import column_key
@@ -53,7 +53,7 @@ class Sdtm(Format):
         for variable in _VARIABLES:
             name = table.domain + variable.suffix
             column = columns.get(column_key(name), Column(name))
-            if all(note.carried.get(column.name) in (None, "") for note in table.notes):
+            if all(is_blank(note.carried.get(column.name)) for note in table.notes):
                 column = Column(column.name, INTEGER if variable.is_code else TEXT, column.label)
             elif column.kind == NUMBER and not variable.is_code:
                 column = Column(column.name, TEXT, column.label)
@@ -70,7 +70,7 @@ class Sdtm(Format):
 
     def records(self, note: Note, line: Line, hierarchy: Hierarchy, counts: Counter[str]) -> Iterable[Record]:
         record = {column.name: note.carried.get(column.name) for column in self.columns}
-        record |= {name: None for name in self._variables if record[name] == ""}
+        record |= {name: None for name in self._variables if is_blank(record[name])}
         if any(record[name] for name, variable in self._variables.items() if variable.level in ("llt", "pt")):
             counts["kept"] += 1
         elif reason := _why_blank(line, hierarchy):
