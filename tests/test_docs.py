@@ -48,6 +48,7 @@ def files(tmp_path_factory):
     ]
     for name in ("train", "test", "notes"):
         write_table(folder / f"{name}.csv", [("id", "text", "codes"), *rows])
+    write_table(folder / "audit.csv", [("id", "text", "codes"), *((f"a{name}", *rest) for name, *rest in rows)])
     write_table(folder / "stays.csv", [("stay", "text"), *(row[:2] for row in rows)])
     write_table(folder / "diagnoses.csv", [("stay", "code"), *((at, own[0][0]) for at, own in enumerate(drawn))])
     write_table(folder / "our-terms.csv", [("code", "synonym"), ("I10", "high blood pressure")])
