@@ -1,4 +1,4 @@
-"""The network's speed at MIMIC-III's shape, on a GPU if there is one.
+"""The network's speed at MIMIC-III's shape, on a CPU. `network_gpu.py` is for a GPU.
 
 python benchmarks/network_speed.py [training] [prediction] [codes] [bf16]
 
@@ -60,6 +60,13 @@ def draw_words(random: np.random.Generator, number: int) -> np.ndarray:
     return (WORDS ** random.random(number)).astype(np.int64)
 
 
+def draw_notes(random: np.random.Generator, number: int, codes: int) -> tuple[list[np.ndarray], np.ndarray]:
+    """With their gold codes."""
+    lengths = random.lognormal(np.log(1350), 0.45, number).clip(100, 4096).astype(int)  # a mean of 1,500
+    notes = [draw_words(random, length) for length in lengths]
+    return notes, (random.random((number, codes)) < code_shares(codes)).astype(np.float32)
+
+
 def plain_step(side: Side, settings: Settings) -> Step:
     network = Plain(random_vectors(WORDS, DIMENSIONS, 0), code_shares(side.codes)).to(chosen_device())
     optimiser, loss = torch.optim.AdamW(network.parameters(), lr=5e-5, fused=True), chosen_loss(settings)
@@ -73,8 +80,8 @@ def plain_step(side: Side, settings: Settings) -> Step:
     return train if side.work == "train" else predict
 
 
-def our_step(side: Side, settings: Settings) -> Step:
-    """Prediction starts from text, where the plain side is given its numbers."""
+def our_network(side: Side, settings: Settings) -> tuple[Loop, HicuScorer]:
+    """Untrained, ready for a step of training and for prediction."""
     random, labels = np.random.default_rng(0), [f"{code:05}" for code in range(side.codes)]
     parents = {label[:size]: label[: size - 1] if size > 2 else None for label in labels for size in (2, 3, 4, 5)}
     tree, words = LabelTree(Hierarchy.from_parents(parents), labels), [f"w{number}" for number in range(WORDS)]
@@ -92,10 +99,17 @@ def our_step(side: Side, settings: Settings) -> Step:
     network = HicuNetwork(reader, Decoder(FreeVectors(*[reader.encoder.width] * 2), None))
     loop = Loop(network, chosen_loss(settings), settings, Run(), Recipe(5e-5, BATCH))
     network.enter(level, truth, shortlist)
+    scorer = HicuScorer(labels, vocabulary, reader.eval(), "hicu", network.constants(), shortlist, [], loop.bf16)
+    return loop, scorer
+
+
+def our_step(side: Side, settings: Settings) -> Step:
+    """Prediction starts from text, where the plain side is given its numbers."""
+    loop, scorer = our_network(side, settings)
     if side.work == "train":
-        optimiser = loop.optimiser()
-        return lambda notes, truth: loop.step(network, optimiser, notes, sparse.csr_array(truth))
-    scorer = HicuScorer(labels, vocabulary, reader.eval(), "hicu", network.constants(), shortlist, [])
+        gradients, optimiser = loop.gradients(), loop.optimiser()
+        return lambda notes, truth: loop.step(gradients, optimiser, notes, sparse.csr_array(truth))
+    words = [f"w{number}" for number in range(WORDS)]
     return lambda notes, _: scorer.read([" ".join(map(words.__getitem__, note.tolist())) for note in notes])
 
 
@@ -103,9 +117,7 @@ def notes_per_second(side: Side, seed: int) -> float:
     random, seconds = np.random.default_rng(seed), []
     step = (plain_step if side.path == "plain" else our_step)(side, Settings(precision=side.precision))
     for _ in range(1 + STEPS * (1 if side.encoder == "multirescnn" else 5)):
-        lengths = random.lognormal(np.log(1350), 0.45, BATCH).clip(100, 4096).astype(int)  # a mean of 1,500
-        notes = [draw_words(random, length) for length in lengths]
-        truth = (random.random((BATCH, side.codes)) < code_shares(side.codes)).astype(np.float32)
+        notes, truth = draw_notes(random, BATCH, side.codes)
         started = time.perf_counter()
         step(notes, truth)
         if torch.cuda.is_available():
@@ -117,7 +129,7 @@ def notes_per_second(side: Side, seed: int) -> float:
 def measure(*sides: Side) -> tuple[np.ndarray, np.ndarray]:
     """Notes per second and peak gigabytes, each (rounds, sides)."""
     runs = [[python(__file__, "--side", json.dumps(side), seed) for side in sides] for seed in range(ROUNDS)]
-    rates, memory = np.array([[(float(run.output), run.gigabytes) for run in own] for own in runs]).transpose(2, 0, 1)
+    rates, memory = np.array([[(float(run.output), run.gigabytes) for run in turn] for turn in runs]).transpose(2, 0, 1)
     for side, rate, gigabytes in zip(sides, np.median(rates, axis=0), np.median(memory, axis=0), strict=True):
         print(*side, f"{rate:.2f} notes/s, {gigabytes:.2f} GB", flush=True)
     return rates, memory

@@ -37,7 +37,7 @@ class Plain(nn.Module):
 
     def forward(self, notes: list[np.ndarray]) -> Tensor:
         words = nn.utils.rnn.pad_sequence(list(map(torch.from_numpy, notes)), batch_first=True)
-        vectors = self.dropout(self.words(words.to(self.words.weight.device))).mT
+        vectors = self.dropout(self.words(words.to(self.words.weight.device, non_blocking=True))).mT
         states = self.dropout(torch.cat([branch(vectors) for branch in self.branches], dim=1))
         summaries = (self.queries.weight @ states).softmax(dim=2) @ states.mT
         return (summaries * self.outputs.weight).sum(dim=2) + self.outputs.bias

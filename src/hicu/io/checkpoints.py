@@ -38,10 +38,16 @@ class Checkpoint:
     def open(cls, path: Path, run: Mapping[str, Any], resume: bool) -> "Checkpoint":
         """Refuse, before any work is done, to resume another run."""
         if resume and path.exists():
-            check_same_run(path, _header(path)["run"], run)
-        elif path.exists():
+            stored = _header(path)["run"]
+            check_same_run(path, stored, run)
+            return cls(path, stored, resumes=True)
+        if path.exists():
             warn_of_unfinished(path)
-        return cls(path, run, resume and path.exists())
+        return cls(path, run, resumes=False)
+
+    def predates(self, setting: str) -> bool:
+        """Whether the run began under a release that did not have this setting."""
+        return self.resumes and setting not in self.run
 
     def load(self) -> Saved | None:
         if not self.resumes:

@@ -13,6 +13,7 @@ _PUBLISHED: Preset = {
     "correction": "none",
     "shortlist": 0,
     "loss": "bce",
+    "asl_cap": True,
     "weight_decay": 0.0,
     "warm_up": 0,
     "average_weights": False,

@@ -53,7 +53,7 @@ def test_a_child_starts_from_its_parent_and_one_step_later_siblings_differ(title
 
     def step(level):
         truth = np.array([[LABEL_TREE.codes[node] in ("L", "L1") for node in level.nodes]], np.float32)
-        loop.step(network, loop.optimiser(), [np.array([1, 2, 3])], sparse.csr_array(truth))
+        loop.step(loop.gradients(), loop.optimiser(), [np.array([1, 2, 3])], sparse.csr_array(truth))
 
     top, middle, _ = plan_levels(LABEL_TREE, 5)
     network.enter(top, sparse.csr_array(np.eye(10, 3)))

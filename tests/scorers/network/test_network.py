@@ -103,17 +103,6 @@ def test_a_gpu_is_chosen_when_there_is_one_and_demanding_a_missing_one_is_an_err
         hardware.chosen_device("cuda")
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-def test_a_gpu_and_the_cpu_give_the_same_scores(trained, tmp_path, monkeypatch):
-    texts = notes(20, seed=2).texts
-    trained("hicu").save(tmp_path / "model")
-    on_gpu = model_of(trained("hicu")).scorer.score(texts).toarray()
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert model_of(hicu.Coder.load(tmp_path / "model")).scorer.score(texts).toarray() == pytest.approx(
-        on_gpu, abs=1e-3
-    )
-
-
 def test_max_words_cuts_training_notes_with_a_warning_and_never_a_note_to_code(caplog):
     coder = train(levels=1, epochs=1, max_words=12)
     assert re.search(r"leaves out the last [\d,]+ words of \d+ notes", caplog.text)

@@ -34,11 +34,13 @@ def gradients(place, tokens_at_once=2**16):
     random, settings = np.random.default_rng(0), Settings(precision="fp32", device="cpu")
     notes, truth = [random.integers(0, 30, n) for n in (3, 40, 9, 1, 17)], sparse.csr_array(np.eye(5, 6, dtype="f"))
     network = HicuNetwork(WordReader(random_vectors(30, 8, 0), "cnn"), Decoder(FreeVectors(8, 8), None))
+    network.register_buffer("fixed", torch.zeros(1))
     network.enter(Level(np.arange(6), None, sparse.eye_array(6)), truth)
-    own = loop.Loop(
-        network, chosen_loss(settings), settings, Run(place=place), loop.Recipe(0.1, 5, tokens_at_once=tokens_at_once)
-    )
-    own.backward(own.team.parallel(network, some_unused=False), notes, truth)
+    recipe = loop.Recipe(0.1, 5, tokens_at_once=tokens_at_once)
+    gradients = loop.Loop(network, chosen_loss(settings), settings, Run(place=place), recipe).gradients()
+    gradients.compute(notes, truth)
+    if place.size > 1:  # no forward pass exchanges buffers
+        assert not gradients.network.will_sync_module_buffers()
     return torch.cat([weight.grad.flatten() for weight in network.parameters()]).tolist()
 
 

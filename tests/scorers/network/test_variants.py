@@ -1,6 +1,8 @@
 """Every encoder and decoder, through `hicu.train`."""
 
 import gzip
+import importlib
+import re
 import shutil
 import sys
 import tomllib
@@ -9,10 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import FILLER, TITLES, TREE, notes
+from helpers import FILLER, SAMPLES, TITLES, TREE, notes
 
 import hicu
 from hicu.coder.coder import model_of
+from hicu.text.tokens import word_spans
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "gru-encoder"
 TINY = {"epochs": 1, "dimensions": 8, "hidden": 6, "batch_size": 12, "precision": "fp32", "word_vectors": "random"}
@@ -116,7 +119,7 @@ def test_chunks_are_encoded_apart_and_evidence_is_whole_words(bert):
     note, model = words.encode("Has asthma. " * 3), BertModel.from_pretrained(bert)
     plain = [model(torch.tensor([[2, *chunk, 3]])).last_hidden_state[0, 1:-1] for chunk in (note[:6], note[6:])]
     torch.testing.assert_close(reader.states([note]), torch.cat(plain))  # exactly two chunks, and no empty third
-    assert words.by_word("Has asthma.", [(0, 3), (4, 10)], np.array([[1, 2, 4, 8]])).tolist() == [[1, 6]]
+    assert words.word_of_each_token("Has asthma.", np.array([(0, 3), (4, 10)])).tolist() == [0, 1, 1, -1]
     assert 3 not in words.encode("[SEP]")
 
 
@@ -125,6 +128,32 @@ def test_a_pretrained_model_is_not_fetched_unasked_and_its_limit_is_checked(bert
         train(encoder="pretrained", pretrained="no-such/model")
     with pytest.raises(hicu.HicuError, match="at most 32 tokens"):
         train(encoder="pretrained", pretrained=bert)
+
+
+def test_a_long_text_is_split_into_the_same_sub_words_piece_by_piece(bert, monkeypatch):
+    from hicu.scorers.network import pretrained
+
+    _, words = pretrained.open_pretrained(str(bert), False, 8, "laat")
+    text = "Has asthma.  Seen\ntoday. " * 9
+    spans = np.array(word_spans(text))
+    whole = words.encode(text).tolist(), words.word_of_each_token(text, spans).tolist()
+    monkeypatch.setattr(pretrained, "_PIECE", re.compile(pretrained._PIECE.pattern.replace("200000", "19"), re.DOTALL))
+    assert (words.encode(text).tolist(), words.word_of_each_token(text, spans).tolist()) == whole
+
+
+@pytest.mark.parametrize("module", ["transformers", "transformers.modeling_utils"])
+def test_a_broken_transformers_is_named_and_the_model_is_not_blamed(module, monkeypatch):
+    import_module = importlib.import_module
+
+    def failing(name, *package):
+        if f"{name}.".startswith(f"{module}."):
+            raise ValueError("numpy.dtype size changed")
+        return import_module(name, *package)
+
+    monkeypatch.setattr(importlib, "import_module", failing)
+    with pytest.raises(hicu.HicuError, match=r"transformers.*does not import.*dtype size") as raised:
+        hicu.Coder.load(SAMPLES / "format-1" / "hicu-pretrained")
+    assert "damaged" not in str(raised.value)
 
 
 def test_a_model_names_its_plug_in_and_holds_no_code(plug_in, tmp_path):

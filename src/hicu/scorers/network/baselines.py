@@ -11,12 +11,13 @@ from torch.nn import functional
 
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.scorers.network import poincare
-from hicu.scorers.network.attention import Tokens, summaries
 from hicu.scorers.network.codes import Bags, CodeVectors, Correction, handed_over
 from hicu.scorers.network.curriculum import Level
 from hicu.scorers.network.decoder import Constants, Decoder, Outputs, log_odds
+from hicu.scorers.network.hardware import to_device
 from hicu.scorers.network.packing import Packed
 from hicu.scorers.network.titles import Titles
+from hicu.scorers.network.tokens import Tokens
 from hicu.utils.sparse import Matrix, best, with_data
 
 _CATEGORY_DEPTH = 3  # in ICD, the code up to its dot
@@ -40,6 +41,8 @@ class TitleFilter(nn.Module):
 
 class ComputedQueries(CodeVectors):
     """Free output vectors, beside queries that a subclass works out from the titles."""
+
+    uses_host = True
 
     def __init__(self, titles: Titles, values: int) -> None:
         super().__init__()
@@ -68,9 +71,12 @@ class RecurrentQueries(ComputedQueries):
         self.gru = nn.GRU(dimensions, keys)
 
     def forward(self, words: Tensor) -> tuple[Tensor, Tensor]:
-        titles = [torch.from_numpy(title).to(words.device) for title in self.titles]
-        packed = nn.utils.rnn.pack_sequence(titles, enforce_sorted=False)
-        return self.gru(packed._replace(data=functional.embedding(packed.data, words)))[1][0], self.outputs
+        packed = nn.utils.rnn.pack_sequence(list(map(torch.from_numpy, self.titles)), enforce_sorted=False)
+        vectors = functional.embedding(to_device(packed.data.numpy(), words.device), words)
+        _, last_states = self.gru(nn.utils.rnn.PackedSequence(vectors, packed.batch_sizes))
+        return last_states[0].index_select(
+            0, to_device(np.asarray(packed.unsorted_indices), words.device)
+        ), self.outputs
 
 
 class GraphQueries(ComputedQueries):
@@ -87,13 +93,14 @@ class GraphQueries(ComputedQueries):
         nodes = functional.normalize(self.words(words))
         for layer in self.layers:
             nodes = layer(torch.cat([nodes, self.parents(nodes), self.offspring(nodes)], dim=1)).tanh()
-        return nodes[self.nodes], self.outputs
+        return nodes.index_select(0, to_device(self.nodes, words.device)), self.outputs
 
 
 class DrCaml(Decoder):
     """In training, a gold code's output vector is drawn to its title, as a convolution with its own words reads it."""
 
     takes_shortlist = False
+    uses_host = True
 
     def __init__(
         self,
@@ -143,7 +150,7 @@ class JointLaat(Decoder):
         self.members = Bags(members)
         fresh = {name: torch.empty(members.shape[0], width) for name, width in self._widths.items()}
         fresh["joint"] = torch.empty(len(level.nodes), _JOINT_WIDTH)
-        self.categories = nn.ParameterDict({name: nn.init.normal_(own, std=0.03) for name, own in fresh.items()})
+        self.categories = nn.ParameterDict({name: nn.init.normal_(rows, std=0.03) for name, rows in fresh.items()})
         self.categories["bias"] = log_odds(truth @ members.T)
 
     def constants(self, words: Tensor) -> dict[str, Tensor]:
@@ -151,10 +158,10 @@ class JointLaat(Decoder):
 
     @staticmethod
     def _both(tokens: Tokens, constants: Constants) -> tuple[Tensor, Tensor]:
-        own = {name.partition(".")[2]: tensor for name, tensor in constants.items() if name.startswith("categories.")}
-        categories = Decoder.logits(tokens, own)
-        joint = (categories.sigmoid() @ own["projection"]).sigmoid()
-        return Decoder.logits(tokens, constants) + joint @ own["joint"].T, categories
+        head = {name.partition(".")[2]: tensor for name, tensor in constants.items() if name.startswith("categories.")}
+        categories = Decoder.logits(tokens, head)
+        joint = (categories.sigmoid() @ head["projection"]).sigmoid()
+        return Decoder.logits(tokens, constants) + joint @ head["joint"].T, categories
 
     @staticmethod
     def logits(tokens: Tokens, constants: Constants) -> Tensor:
@@ -192,10 +199,10 @@ class HyperCore(Decoder):
         self.register_buffer("points", self._points[level.nodes], persistent=False)
 
     def constants(self, words: Tensor) -> dict[str, Tensor]:
-        own = super().constants(words)
-        first = own["queries"]
+        constants = super().constants(words)
+        first = constants["queries"]
         refined = first + self.graph(torch.cat([first, self.companions(first)], dim=1))
-        return own | {
+        return constants | {
             "queries": refined,
             "first": first,
             "points": self.points,
@@ -205,8 +212,8 @@ class HyperCore(Decoder):
 
     @staticmethod
     def logits(tokens: Tokens, constants: Constants) -> Tensor:
-        read = [summaries(constants["first"], keys, values) @ constants["to_ball"] for keys, values in tokens.notes()]
-        direction, length = torch.stack(read).split([poincare.DIMENSIONS, 1], dim=2)
+        read = tokens.projected_summaries(constants["first"], constants["to_ball"])
+        direction, length = read.split([poincare.DIMENSIONS, 1], dim=2)
         placed = functional.normalize(direction, dim=2) * 0.999 * length.sigmoid()
         # Less the distance from the centre, which the bias would otherwise have to learn.
         points = constants["points"]

@@ -1,5 +1,6 @@
 """Put together the reader and the decoder that the settings ask for."""
 
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from hicu.scorers.network.titles import Titles, terms_of
 from hicu.scorers.network.vocabulary import Tokeniser, Vocabulary
 from hicu.scorers.network.word_vectors import random_vectors, read_vectors, word2vec
 from hicu.settings.schema import Settings
+
+_LEARNT_SHARE, _RANDOM_SHARE = 0.8, 0.6  # of a word's first vector. Their squares add up to 1, which keeps its length.
 
 
 class Start(NamedTuple):
@@ -73,10 +76,13 @@ def _pretrained(task: Task, terms: list[list[str]], run: Run) -> Start:
 
 
 def _of_words(task: Task, terms: list[list[str]], run: Run) -> Start:
-    settings, kind, texts = task.settings, encoder_kind(task.settings.encoder), task.train.texts
+    settings = task.settings
+    kind = encoder_kind(settings.encoder)
+    texts = task.train.texts
     min_notes = settings.min_notes or (2 if len(texts) >= 1000 else 1)
-    vocabulary, notes = Vocabulary.learn(texts, (term for own in terms for term in own), settings.language, min_notes)
-    titles, dimensions = Titles(terms, vocabulary, notes), settings.dimensions or kind.dimensions
+    vocabulary, notes = Vocabulary.learn(texts, chain.from_iterable(terms), settings.language, min_notes)
+    titles = Titles(terms, vocabulary, notes)
+    dimensions = settings.dimensions or kind.dimensions
     learnt = None
     if settings.word_vectors not in ("word2vec", "random"):
         learnt, found = read_vectors(Path(settings.word_vectors), vocabulary, run.seed)
@@ -91,7 +97,7 @@ def _of_words(task: Task, terms: list[list[str]], run: Run) -> Start:
     vectors = random_vectors(len(vocabulary), dimensions, run.seed)
     if learnt is not None:
         # Learnt vectors draw related words together. A title must also tell its own word from them, so noise stays.
-        vectors = 0.8 * learnt + 0.6 * vectors if settings.titles else learnt
+        vectors = _LEARNT_SHARE * learnt + _RANDOM_SHARE * vectors if settings.titles else learnt
     reader = WordReader(
         vectors * kind.word_length,
         settings.encoder,

@@ -4,6 +4,8 @@ Shapes: L codes at the current level, N nodes in the label tree, V words, E word
 Queries are as wide as the keys, K, and output vectors as the values, D.
 """
 
+from typing import ClassVar
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -18,6 +20,8 @@ _OFFSET_GAIN = 0.3  # offsets learn more slowly than the shared weights, which k
 
 class CodeVectors(nn.Module):
     """Gives the queries and output vectors, (L, K) and (L, D), of the level that it last entered."""
+
+    uses_host: ClassVar[bool] = False  # in a step of training, which no CUDA graph can then hold
 
     def enter(self, level: Level) -> None:
         raise NotImplementedError

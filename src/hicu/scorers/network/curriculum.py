@@ -34,6 +34,6 @@ def plan_levels(tree: LabelTree, most: int) -> list[Level]:
         sizes = np.array([len(cut) for cut in cuts])
         del cuts[int((sizes[1:] / sizes[:-1]).argmin())]
     return [
-        Level(cut, tree.placed(cut, cuts[at - 1]) if at else None, tree.lineage[tree.leaf][:, cut])
-        for at, cut in enumerate(cuts)
+        Level(cut, tree.placed(cut, cuts[number - 1]) if number else None, tree.lineage[tree.leaf][:, cut])
+        for number, cut in enumerate(cuts)
     ]

@@ -11,10 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hicu.scorers.network.attention import Tokens
 from hicu.scorers.network.codes import Bags, CodeVectors, Correction
 from hicu.scorers.network.curriculum import Level
+from hicu.scorers.network.padded import PaddedTokens
 from hicu.scorers.network.shortlist import Shortlist
+from hicu.scorers.network.tokens import Tokens
 from hicu.utils.sparse import Matrix
 
 Constants = Mapping[str, Tensor]
@@ -42,12 +43,13 @@ class CoarseHead(nn.Module):
         super().__init__()
         self.shortlist, groups = shortlist, shortlist.groups
         self.members, sizes = Bags(groups).to(queries.device), queries.new_tensor(np.diff(groups.indptr))[:, None]
-        self.queries, self.outputs = (nn.Parameter(self.members(own.detach()) / sizes) for own in (queries, outputs))
+        self.queries, self.outputs = (nn.Parameter(self.members(rows.detach()) / sizes) for rows in (queries, outputs))
         self.bias = log_odds(truth @ groups.T)
 
 
 class Decoder(nn.Module):
     takes_shortlist: ClassVar[bool] = True
+    uses_host: ClassVar[bool] = False  # in a step of training, which no CUDA graph can then hold
 
     def __init__(self, codes: CodeVectors, correction: Correction | None) -> None:
         super().__init__()
@@ -82,22 +84,29 @@ class Decoder(nn.Module):
         constants = self.constants(words)
         if self.coarse is None:
             return self.outputs(tokens, constants, targets)
-        also = None
-        if targets is not None:
-            random = torch.randint(targets.shape[1], (len(notes), _RANDOM_CODES)).numpy()
-            also = [
-                np.append(np.flatnonzero(gold), own) for gold, own in zip(targets.cpu().numpy(), random, strict=True)
-            ]
-        chosen, logits, coarse = shortlisted(notes, tokens, constants, self.coarse.shortlist, also)
-        rows = np.repeat(np.arange(len(notes)), list(map(len, chosen)))
-        places = torch.from_numpy(rows * len(self.bias) + np.concatenate(chosen)).to(logits.device)
-        spread = logits.new_full((len(notes) * len(self.bias),), UNSCORED).index_copy(0, places, logits)
-        return Outputs(
-            spread.view(len(notes), -1), [] if targets is None else [(coarse, self.coarse.members.any_of(targets))]
-        )
+        if isinstance(tokens, PaddedTokens):  # a GPU scores every code sooner than the host could choose among them
+            logits, coarse = self.logits(tokens, constants), coarse_logits(tokens, constants)
+        else:
+            also = None if targets is None else _gold_and_random(targets)
+            chosen, some_logits, coarse = shortlisted(notes, tokens, constants, self.coarse.shortlist, also)
+            rows = np.repeat(np.arange(len(notes)), list(map(len, chosen)))
+            places = torch.from_numpy(rows * len(self.bias) + np.concatenate(chosen))
+            unscored = some_logits.new_full((len(notes) * len(self.bias),), UNSCORED)
+            logits = unscored.index_copy(0, places, some_logits).view(len(notes), -1)
+        return Outputs(logits, [] if targets is None else [(coarse, self.coarse.members.any_of(targets))])
 
     def outputs(self, tokens: Tokens, constants: Constants, targets: Tensor | None) -> Outputs:
         return Outputs(self.logits(tokens, constants))
+
+
+def _gold_and_random(targets: Tensor) -> list[np.ndarray]:
+    drawn = torch.randint(targets.shape[1], (len(targets), _RANDOM_CODES)).numpy()
+    return [np.append(np.flatnonzero(gold), random) for gold, random in zip(targets.numpy(), drawn, strict=True)]
+
+
+def coarse_logits(tokens: Tokens, constants: Constants) -> Tensor:
+    """Of the shortlist's groups, (B, G)."""
+    return tokens.attend(constants["coarse.queries"], constants["coarse.outputs"]) + constants["coarse.bias"]
 
 
 def shortlisted(
@@ -108,10 +117,10 @@ def shortlisted(
     also: Sequence[np.ndarray] | None = None,
 ) -> tuple[list[np.ndarray], Tensor, Tensor]:
     """Each note's shortlist with its codes in `also`, their logits end to end, and the groups' logits (B, G)."""
-    coarse = tokens.attend(constants["coarse.queries"], constants["coarse.outputs"]) + constants["coarse.bias"]
+    coarse = coarse_logits(tokens, constants)
     chosen = shortlist.choose(notes, coarse.detach().cpu().numpy())
     if also is not None:
-        chosen = [np.union1d(own, more) for own, more in zip(chosen, also, strict=True)]
+        chosen = [np.union1d(codes, more) for codes, more in zip(chosen, also, strict=True)]
     codes = torch.from_numpy(np.concatenate(chosen)).to(coarse.device)
-    logits = tokens.attend(constants["queries"], constants["outputs"], codes.split(list(map(len, chosen))))
+    logits = tokens.attend_chosen(constants["queries"], constants["outputs"], codes.split(list(map(len, chosen))))
     return chosen, logits + constants["bias"].index_select(0, codes), coarse

@@ -12,37 +12,49 @@ from hicu.scorers.network.curriculum import Level, plan_levels
 from hicu.scorers.network.loop import Examples, Loop
 from hicu.scorers.network.losses import chosen_loss
 from hicu.scorers.network.model import HicuNetwork
+from hicu.scorers.network.process_group import ProcessGroup
 from hicu.scorers.network.shortlist import PAYS_ABOVE, USUAL_SIZE, Shortlist
-from hicu.scorers.network.vocabulary import Tokeniser
+from hicu.scorers.network.vocabulary import Tokeniser, Vocabulary, with_unknown_words
+from hicu.settings.schema import Settings
 
 logger = logging.getLogger(__name__)
 
 
 def fit_network(task: Task, run: Run) -> tuple[HicuNetwork, Tokeniser, list[Level]]:
-    settings, start = task.settings, build_reader(task, run)
-    network = HicuNetwork(
-        start.reader, build_decoder(task, start, run.seed), dense=settings.loss == "bce" or not settings.asl_margin
-    )
+    settings = task.settings
+    start = build_reader(task, run)
+    dense = settings.loss == "bce" or not settings.asl_margin
+    network = HicuNetwork(start.reader, build_decoder(task, start, run.seed), dense=dense)
     notes = _cut(start.notes, settings.max_words)
+    if ProcessGroup(run.place).broadcast(run.checkpoint and run.checkpoint.predates("asl_cap")):
+        settings = settings.model_copy(update={"asl_cap": True})  # a run of release 0.1 ends as it began
+    elif isinstance(start.tokeniser, Vocabulary):
+        notes = with_unknown_words(notes, run.seed)
     dev_notes = [start.tokeniser.encode(text) for text in task.dev.texts]
-    train_truth, dev_truth = task.truth(task.train), task.truth(task.dev)
+    train_truth = task.truth(task.train)
+    dev_truth = task.truth(task.dev)
     levels = plan_levels(task.tree, settings.levels if settings.curriculum else 1)
-    # The last entry is for the last level but one, and the first also serves any levels above those listed.
-    listed = settings.level_epochs
-    epochs = [*(listed[max(at, -len(listed))] for at in range(1 - len(levels), 0)), settings.epochs]
+    epochs = _epochs_by_level(settings, len(levels))
     run.facts["codes at each level"] = [len(level.nodes) for level in levels]
     loop = Loop(network, chosen_loss(settings), settings, run, start.recipe)
-    for at, level in enumerate(levels):
-        train, dev = Examples(notes, level.relabel(train_truth)), Examples(dev_notes, level.relabel(dev_truth))
-        size, shortlist = _shortlist_size(settings.shortlist, len(level.nodes)), None
-        if size and network.decoder.takes_shortlist:
+    for number, level in enumerate(levels):
+        train = Examples(notes, level.relabel(train_truth))
+        dev = Examples(dev_notes, level.relabel(dev_truth))
+        shortlist = None
+        if (size := _shortlist_size(settings.shortlist, len(level.nodes))) and network.decoder.takes_shortlist:
             shortlist = Shortlist.plan(task.tree, level.nodes, train.truth.sum(axis=0), start.titles, size)
             run.facts["shortlist"] = f"about {counted(size, 'code')} for each text"
-        torch.manual_seed(run.seed + at)  # so that a level starts the same after a resume
+        torch.manual_seed(run.seed + number)  # so that a level starts the same after a resume
         network.enter(level, train.truth, shortlist)
-        name = f"Level {at + 1}/{len(levels)} ({counted(len(level.nodes), 'code')})"
-        loop.fit(train, dev, name, epochs=epochs[at], later_epochs=sum(epochs[at + 1 :]))
+        name = f"Level {number + 1}/{len(levels)} ({counted(len(level.nodes), 'code')})"
+        loop.fit(train, dev, name, epochs=epochs[number], later_epochs=sum(epochs[number + 1 :]))
     return network.eval(), start.tokeniser, levels
+
+
+def _epochs_by_level(settings: Settings, levels: int) -> list[int]:
+    """The last of `level_epochs` is for the last level but one, and the first also serves any levels above."""
+    listed = settings.level_epochs
+    return [*(listed[max(from_end, -len(listed))] for from_end in range(1 - levels, 0)), settings.epochs]
 
 
 def _shortlist_size(asked: int | None, codes: int) -> int:

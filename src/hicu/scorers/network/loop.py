@@ -3,9 +3,10 @@
 import logging
 import math
 import zlib
-from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import torch
@@ -16,11 +17,12 @@ from hicu.errors import HicuError
 from hicu.io.storage import digest_of
 from hicu.metrics.flat import Ranks, code_aucs, defined_mean
 from hicu.scorers.base import Run
-from hicu.scorers.network.decoder import UNSCORED, Outputs
-from hicu.scorers.network.hardware import chosen_device, uses_bf16
+from hicu.scorers.network.decoder import UNSCORED
+from hicu.scorers.network.gradients import Gradients, in_parts
+from hicu.scorers.network.hardware import autocast, chosen_device, reseed, to_device, uses_bf16
 from hicu.scorers.network.losses import Loss
+from hicu.scorers.network.process_group import ProcessGroup
 from hicu.scorers.network.state import Position, Saver, State
-from hicu.scorers.network.team import Team
 from hicu.scorers.network.watching import Curves, Progress
 from hicu.settings.schema import Settings
 from hicu.utils.sparse import Matrix, from_dense, kept, stacked
@@ -28,7 +30,10 @@ from hicu.utils.sparse import Matrix, from_dense, kept, stacked
 logger = logging.getLogger(__name__)
 
 _LEAST_STEPS = 100  # in an epoch: a small corpus gets smaller batches, and then more than one pass
+_GPU_STEPS_AT_ONCE = 50  # between two looks at the losses, for which the host must wait
+_LARGEST_GRADIENT = 5.0  # its norm
 _MOST_DEV_NOTES = 2000
+_DEV_BATCH = 32
 _LEAST_TO_SCORE = 50  # dev notes; on fewer, a score jumps about, and the loss decides when to stop
 _PLATEAU_FACTOR = 0.9
 _SECONDS_BETWEEN_CHECKPOINTS = 30
@@ -64,12 +69,13 @@ class Loop:
     """Trains `network`, which maps a list of encoded notes, and in training their targets, to `Outputs`."""
 
     def __init__(self, network: nn.Module, loss: Loss, settings: Settings, run: Run, recipe: Recipe) -> None:
-        self.team, self.device = Team(run.place), chosen_device(settings.device)
+        self.group = ProcessGroup(run.place)
+        self.device = chosen_device(settings.device)
         self.network, self.loss = network.to(self.device), loss
         self.settings, self.run, self.recipe = settings, run, recipe
         self.bf16 = uses_bf16(settings.precision, self.device)
         self._level = self._steps = 0
-        self._saved = self.team.leaders(run.checkpoint and run.checkpoint.load())
+        self._saved = self.group.broadcast(run.checkpoint and run.checkpoint.load())
         self._saver = Saver(run.checkpoint)
         processes = f", {run.place.size} processes" if run.place.size > 1 else ""
         run.facts["trained on"] = f"{self.device.type}, {'bf16' if self.bf16 else 'fp32'}{processes}"
@@ -90,78 +96,88 @@ class Loop:
         ]
         return torch.optim.AdamW(options, fused=True)
 
-    def backward(self, network: nn.Module, notes: Sequence[np.ndarray], truth: Matrix) -> Tensor:
-        """Leave in every process the gradient of the whole batch's mean loss. Returns that loss, as estimated here."""
-        rank, size, _ = self.run.place
-        by_length = np.argsort([-len(note) for note in notes], kind="stable")
-        turns = np.arange(len(notes)) % (2 * size)  # there and back, so that each process gets about as many tokens
-        own = np.sort(by_length[np.minimum(turns, 2 * size - 1 - turns) == rank])
-        parts = _in_parts(own, notes, self.recipe.tokens_at_once)
-        total = torch.zeros((), device=self.device)
-        network.train()
-        network.zero_grad()
-        for rows in parts:
-            targets = torch.from_numpy(truth[rows].toarray()).to(self.device)
-            with nullcontext() if rows is parts[-1] else getattr(network, "no_sync", nullcontext)():
-                with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
-                    outputs: Outputs = network([notes[row] for row in rows], targets)
-                loss = self.loss(outputs.logits, targets) + outputs.penalty
-                loss = (loss + sum(self.loss(*pair) for pair in outputs.others)) * len(rows) * size / len(notes)
-                loss.backward()
-            total += loss.detach()
-        return total
+    def gradients(self) -> Gradients:
+        """New for each level too."""
+        network = self.group.parallel(self.network, some_unused=self.recipe.some_unused)
+        return Gradients(
+            network, self.loss, place=self.run.place, bf16=self.bf16, tokens_at_once=self.recipe.tokens_at_once
+        )
 
     def step(
-        self, network: nn.Module, optimiser: torch.optim.Optimizer, notes: Sequence[np.ndarray], truth: Matrix
-    ) -> float:
+        self, gradients: Gradients, optimiser: torch.optim.Optimizer, notes: Sequence[np.ndarray], truth: Matrix
+    ) -> Tensor:
         """Update the weights on one batch, unless its loss or gradient is not finite. Returns the loss, or NaN."""
-        loss = self.backward(network, notes, truth)
-        self.team.average([loss, *(own for name, own in network.named_buffers() if ".running_" in name)])
-        norm = nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
-        if not torch.isfinite(loss + norm):
-            return math.nan
+        loss = gradients.compute(notes, truth)
+        if self.run.place.size > 1:
+            statistics = (buffer for name, buffer in self.network.named_buffers() if ".running_" in name)
+            self.group.average([loss, *statistics])
+        norm = nn.utils.clip_grad_norm_(gradients.weights, _LARGEST_GRADIENT, foreach=True)
+        failed = ~torch.isfinite(loss + norm)
+        optimiser.found_inf = failed.float()  # type: ignore[attr-defined]  # as a GradScaler tells it to skip a step
         optimiser.step()
-        return loss.item()
+        return loss.masked_fill(failed, math.nan)
 
     def fit(self, train: Examples, dev: Examples, name: str, *, epochs: int, later_epochs: int = 0) -> None:
         """Train for up to `epochs`. If none come later, stop on dev and leave the network at its best."""
         self._level += 1
         if self._saved and self._saved.position["level"] > self._level:
             return
-        settings, is_last = self.settings, not later_epochs
+        settings = self.settings
+        is_last = not later_epochs
         if self.run.place.size > 1:
-            data = [zlib.crc32(array.tobytes()) for own in (train, dev) for array in (*own.notes, own.truth.indices)]
-            self.team.check_same(digest_of([data, self.run.seed, settings.model_dump()]), "data or settings")
+            data = [zlib.crc32(array.tobytes()) for part in (train, dev) for array in (*part.notes, part.truth.indices)]
+            self.group.check_same(digest_of([data, self.run.seed, settings.model_dump()]), "data or settings")
         steps = len(self._batches(train, 0))
         memory = 2 * steps if settings.average_weights and is_last else 1
-        network = self.team.parallel(self.network, some_unused=self.recipe.some_unused)
+        gradients = self.gradients()
         state = State(self.network, self.optimiser(), Position(self._level, self._steps), memory)
         if self._saved:
             state.restore(self._saved)
             self._saved = None
-        at, progress = state.position, Progress(self.run.say, name, steps, epochs, later_epochs)
-        with closing(Curves(settings.tensorboard if self.run.place.leads else "", at.steps)) as curves:
-            while at.epoch <= epochs and not (is_last and at.epoch - at.best_epoch > settings.patience):
-                for rows in self._batches(train, at.epoch)[at.step :]:
-                    taken = (at.epoch - 1) * steps + at.step + 1
-                    rate = self._set_rate(state, taken, steps * epochs)
-                    torch.manual_seed(int(self._random(at.steps, self.run.place.rank).integers(2**63)))
-                    loss = self.step(network, state.optimiser, [train.notes[row] for row in rows], train.truth[rows])
-                    if math.isnan(loss):
-                        return self._give_up(state, name)
-                    at.step, at.steps, at.loss = at.step + 1, at.steps + 1, at.loss + loss
-                    state.update_average(taken)
-                    progress.step(at)
-                    curves.add(at.steps, {"train/loss": loss, "train/learning_rate": rate})
+        position = state.position
+        progress = Progress(self.run.say, name, steps, epochs, later_epochs)
+        with closing(Curves(settings.tensorboard if self.run.place.leads else "", position.steps)) as curves:
+            while position.epoch <= epochs and not (is_last and self._is_out_of_patience(position)):
+                for losses in self._train_epoch(gradients, state, train, epochs):
+                    for number, (loss, rate) in enumerate(losses, position.steps - len(losses) + 1):
+                        if math.isnan(loss):
+                            return self._give_up(state, name)
+                        position.loss += loss
+                        curves.add(number, {"train/loss": loss, "train/learning_rate": rate})
+                    progress.steps(position, len(losses))
                     self._saver.save(state, _SECONDS_BETWEEN_CHECKPOINTS)
                 score, loss = self._judge(state, dev, is_last)
                 if not math.isfinite(loss):
                     return self._give_up(state, name)
-                curves.add(at.steps, {f"dev/{settings.stop_on}": score, "dev/loss": loss, "train/level": at.level})
-                progress.epoch(at, settings.stop_on, score)
-                at.epoch, at.step, at.loss = at.epoch + 1, 0, 0.0
+                measures = {f"dev/{settings.stop_on}": score, "dev/loss": loss, "train/level": position.level}
+                curves.add(position.steps, measures)
+                progress.epoch(position, settings.stop_on, score)
+                position.start_next_epoch()
                 self._saver.save(state, 0)
         self._finish(state)
+
+    def _is_out_of_patience(self, position: Position) -> bool:
+        return position.epoch - position.best_epoch > self.settings.patience
+
+    def _train_epoch(
+        self, gradients: Gradients, state: State, train: Examples, epochs: int
+    ) -> Iterator[list[tuple[float, float]]]:
+        """Take the rest of an epoch's steps, and now and then give the losses and rates of those taken since."""
+        position = state.position
+        batches = self._batches(train, position.epoch)
+        at_once = _GPU_STEPS_AT_ONCE if self.device.type == "cuda" else 1
+        for start in range(position.step, len(batches), at_once):
+            losses, rates = [], []
+            for rows in batches[start : start + at_once]:
+                taken = (position.epoch - 1) * len(batches) + position.step + 1
+                rates.append(self._set_rate(state, taken, len(batches) * epochs))
+                reseed(int(self._random(position.steps, self.run.place.rank).integers(2**63)), self.device)
+                notes = [train.notes[row] for row in rows]
+                losses.append(self.step(gradients, state.optimiser, notes, train.truth[rows]))
+                position.step += 1
+                position.steps += 1
+                state.update_average(taken)
+            yield list(zip(torch.stack(losses).tolist(), rates, strict=True))
 
     def _random(self, *place: int) -> np.random.Generator:
         return np.random.default_rng([self.run.seed, self._level, len(place), *place])
@@ -187,41 +203,43 @@ class Loop:
 
     def _judge(self, state: State, dev: Examples, is_last: bool) -> tuple[float | None, float]:
         """Score an epoch on dev, and note if it is the best."""
-        at = state.position
+        position = state.position
         with state.averaged():
             score, loss = self._dev_score(dev)
             standing = [score if score and len(dev.notes) >= _LEAST_TO_SCORE else 0.0, -loss]
-            if math.isfinite(loss) and standing > at.best:
-                at.best, at.best_epoch = standing, at.epoch
+            if math.isfinite(loss) and standing > position.best:
+                position.best = standing
+                position.best_epoch = position.epoch
                 if is_last:
                     state.keep_as_best()
-            elif self.settings.schedule == "plateau" and (at.epoch - at.best_epoch) % self.settings.plateau_epochs == 0:
-                at.slowed += 1
+            elif self.settings.schedule == "plateau":
+                position.slowed += (position.epoch - position.best_epoch) % self.settings.plateau_epochs == 0
         return score, loss
 
     @torch.no_grad()
     def _dev_score(self, dev: Examples) -> tuple[float | None, float]:
         """The score to stop on, and the loss. Each note is scored once, by one process."""
         self.network.eval()
-        rows = np.arange(0, len(dev.notes), math.ceil(len(dev.notes) / _MOST_DEV_NOTES))
+        sample = np.arange(0, len(dev.notes), math.ceil(len(dev.notes) / _MOST_DEV_NOTES))
+        batches = np.array_split(sample, math.ceil(len(sample) / _DEV_BATCH))
         scored = []
-        for part in np.array_split(rows, math.ceil(len(rows) / 32))[self.run.place.rank :: self.run.place.size]:
-            for own in _in_parts(part, dev.notes, self.recipe.tokens_at_once):
-                logits = self.network([dev.notes[row] for row in own]).logits
-                loss = self.loss(logits, torch.from_numpy(dev.truth[own].toarray()).to(self.device)).item()
+        for batch in batches[self.run.place.rank :: self.run.place.size]:
+            for rows in in_parts(batch, dev.notes, self.recipe.tokens_at_once):
+                with autocast(self.device, bf16=self.bf16 and self.device.type == "cuda"):  # as in prediction
+                    logits = self.network([dev.notes[row] for row in rows]).logits.float()
+                loss = self.loss(logits, to_device(dev.truth[rows].toarray(), self.device)).item()
                 scores = from_dense(self.recipe.to_scores(logits).cpu().numpy())
-                scored.append((own, kept(scores, (logits != UNSCORED).flatten().cpu().numpy()), loss * len(own)))
-        parts, matrices, losses = zip(*(part for own in self.team.gather(scored) for part in own), strict=True)
+                scored.append((rows, kept(scores, (logits != UNSCORED).flatten().cpu().numpy()), loss * len(rows)))
+        parts, matrices, losses = zip(*chain.from_iterable(self.group.gather(scored)), strict=True)
         score = _DEV_SCORES[self.settings.stop_on](dev.truth[np.concatenate(parts)], stacked(matrices))
-        return score, sum(losses) / len(rows)
+        return score, sum(losses) / len(sample)
 
     def _give_up(self, state: State, name: str) -> None:
-        at = state.position
-        cause = f"The loss stopped being finite at {name}, epoch {at.epoch}"
+        cause = f"The loss stopped being finite at {name}, epoch {state.position.epoch}"
         if not state.best:
             rate = max(group["peak"] for group in state.optimiser.param_groups)
             raise HicuError(f"{cause}. Try a learning_rate below {rate:g}, or precision=fp32.")
-        logger.warning("%s. Training stopped, and the weights of epoch %d are kept.", cause, at.best_epoch)
+        logger.warning("%s. Training stopped, and the weights of epoch %d are kept.", cause, state.position.best_epoch)
         self._finish(state)
 
     def _finish(self, state: State) -> None:
@@ -230,9 +248,3 @@ class Loop:
         if state.best:
             self.network.load_state_dict(state.best)
             self.run.facts["best epoch"] = state.position.best_epoch
-
-
-def _in_parts(rows: np.ndarray, notes: Sequence[np.ndarray], tokens: int) -> list[np.ndarray]:
-    """The rows in order, in parts of about as many tokens."""
-    before = np.cumsum([0, *(len(notes[row]) for row in rows[:-1])])
-    return np.split(rows, 1 + np.flatnonzero(np.diff(before // tokens)))

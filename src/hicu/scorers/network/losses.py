@@ -22,13 +22,20 @@ def softmax_cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def asymmetric(
-    logits: Tensor, targets: Tensor, *, margin: float, gamma_negative: float, gamma_positive: float
+    logits: Tensor, targets: Tensor, *, margin: float, gamma_negative: float, gamma_positive: float, capped: bool = True
 ) -> Tensor:
-    """Equation 12 of the HiCu paper. A negative scored below the margin has a gradient of exactly zero."""
+    """Equation 12 of the HiCu paper. A negative scored below the margin has a gradient of exactly zero.
+
+    The equation also caps a negative's loss, so that one scored near 1 is taken for a missing label and has next to no
+    gradient. A code that inherits its parent's confidence can then never unlearn its sibling's cue. Without `capped`,
+    such a negative has the gradient of cross-entropy.
+    """
     logits = logits.float()
     probability = logits.detach().sigmoid()  # no gradient flows through the focusing weights
     positive = (1 - probability) ** gamma_positive * functional.logsigmoid(logits)
-    log_rest = torch.logaddexp(functional.logsigmoid(-logits), logits.new_tensor(margin).log())  # log(1 - p + margin)
+    log_rest = functional.logsigmoid(-logits)
+    if capped:
+        log_rest = torch.logaddexp(log_rest, logits.new_full((), margin).log())  # log(1 - p + margin)
     weight = torch.where(probability > margin, (probability - margin).clamp(min=0) ** gamma_negative, 0.0)
     return -torch.where(targets > 0, positive, weight * log_rest).sum() / len(logits)
 
@@ -41,4 +48,5 @@ def chosen_loss(settings: Settings) -> Loss:
         margin=settings.asl_margin,
         gamma_negative=settings.asl_gamma_negative,
         gamma_positive=settings.asl_gamma_positive,
+        capped=settings.asl_cap,
     )

@@ -1,14 +1,11 @@
 """The HiCu network: a reader, and a decoder that moves down the tree."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from hicu.scorers.network.curriculum import Level
 from hicu.scorers.network.decoder import Decoder, Outputs
-from hicu.scorers.network.reader import Reader
+from hicu.scorers.network.reader import Notes, Reader
 from hicu.scorers.network.shortlist import Shortlist
 from hicu.utils.sparse import Matrix
 
@@ -35,7 +32,13 @@ class HicuNetwork(nn.Module):
         constants = self.decoder.constants(self.reader.word_vectors)
         return {name: tensor.detach().contiguous() for name, tensor in constants.items()}
 
-    def forward(self, notes: Sequence[np.ndarray], targets: Tensor | None = None) -> Outputs:
-        tokens = self.reader(notes)._replace(dense=self.dense)
-        with torch.autocast(tokens.keys.device.type, enabled=False):
+    @property
+    def rounding_reader(self) -> Reader | None:
+        """The reader, if a step's work depends on nothing but the shape of the batches that it rounds."""
+        uses_host = self.decoder.uses_host or self.decoder.codes.uses_host
+        return self.reader if self.reader.rounds_batches and not uses_host else None
+
+    def forward(self, notes: Notes, targets: Tensor | None = None) -> Outputs:
+        tokens = self.reader(notes, dense=self.dense)
+        with torch.autocast(self.reader.device.type, enabled=False):
             return self.decoder(notes, tokens, self.reader.word_vectors, targets)

@@ -43,12 +43,12 @@ def embed(tree: LabelTree, seed: int) -> Tensor:
 def _step(points: Tensor, rows: Tensor, ignored: Tensor, rate: float) -> None:
     """One step of Riemannian SGD. Each row is a node, one of its ancestors, and the negatives."""
     touched, where, uses = rows.unique(return_inverse=True, return_counts=True)
-    own = points[touched].requires_grad_()
+    moving = points[touched].requires_grad_()
     with torch.enable_grad():
-        chosen = torch.nn.functional.embedding(where, own)
+        chosen = torch.nn.functional.embedding(where, moving)
         closeness = -distance(chosen[:, :1], chosen[:, 1:]).masked_fill(ignored, torch.inf)
-        (gradient,) = torch.autograd.grad(-closeness.log_softmax(dim=1)[:, 0].sum(), own)
-    own = own.detach()
-    metric = (1 - own.square().sum(-1, keepdim=True)).square() / 4
-    # A top node stands in many rows of a batch; damping keeps their summed pull from throwing it across the ball.
-    points[touched] = (own - rate * metric * gradient / uses[:, None].sqrt()).renorm(2, 0, _RADIUS)
+        (gradient,) = torch.autograd.grad(-closeness.log_softmax(dim=1)[:, 0].sum(), moving)
+    moving = moving.detach()
+    metric = (1 - moving.square().sum(-1, keepdim=True)).square() / 4
+    # A top node stands in many rows of a batch; damping keeps their summed gradient from throwing it across the ball.
+    points[touched] = (moving - rate * metric * gradient / uses[:, None].sqrt()).renorm(2, 0, _RADIUS)

@@ -1,7 +1,7 @@
 """A Hugging Face encoder over a long note, as in PLM-ICD: chunks are encoded apart, and their states joined."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,14 @@ import torch
 from torch import Tensor
 
 from hicu.errors import HicuError, import_extra
-from hicu.scorers.network.attention import Projection
+from hicu.scorers.network.hardware import to_device
+from hicu.scorers.network.padded import cells_of
+from hicu.scorers.network.projection import Projection
 from hicu.scorers.network.reader import Reader
 from hicu.scorers.network.vocabulary import Tokeniser
-from hicu.text.tokens import Span
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
+_PIECE = re.compile(r".{1,200000}(?:(?<=\S)(?= )|\Z)|.{1,200000}", re.DOTALL)  # up to a space, if there is one
 _TOKENS_AT_ONCE = 8192
 
 
@@ -26,27 +28,25 @@ class SubWords(Tokeniser):
         tokeniser.no_padding()
         tokeniser.encode_special_tokens = True  # "[SEP]" in a note is text
         marked = tokeniser.encode("a")
-        own = np.flatnonzero(np.array(marked.special_tokens_mask) == 0)
-        self.before, self.after = marked.ids[: own[0]], marked.ids[own[-1] + 1 :]
+        unmarked = np.flatnonzero(np.array(marked.special_tokens_mask) == 0)
+        self.before, self.after = marked.ids[: unmarked[0]], marked.ids[unmarked[-1] + 1 :]
 
     def __len__(self) -> int:
         return int(self._tokeniser.get_vocab_size())
 
-    def _split(self, text: str) -> Any:
-        return self._tokeniser.encode(_SURROGATES.sub(" ", text), add_special_tokens=False)
+    def _split(self, text: str) -> Iterator[tuple[int, Any]]:
+        """Each piece's start and encoding. The tokeniser takes hundreds of bytes for a character, hence the pieces."""
+        for piece in _PIECE.finditer(text):
+            yield piece.start(), self._tokeniser.encode(_SURROGATES.sub(" ", piece[0]), add_special_tokens=False)
 
     def encode(self, text: str) -> np.ndarray:
-        return np.array(self._split(text).ids or [0], np.int32)
+        return np.array([number for _, piece in self._split(text) for number in piece.ids] or [0], np.int32)
 
-    def by_word(self, text: str, words: Sequence[Span], weights: np.ndarray) -> np.ndarray:
-        """A sub-word's weight goes to the word that it ends in. That of punctuation goes nowhere."""
-        ends = np.array([end for _, end in self._split(text).offsets], np.int64)
-        starts, stops = np.array([*words, Span(len(text) + 1, 0)]).T
-        owner = np.searchsorted(starts, ends) - 1
-        inside = np.flatnonzero(ends <= stops[owner])
-        summed = np.zeros((len(words) + 1, len(weights)))
-        np.add.at(summed, owner[inside], weights[:, inside].T)
-        return summed[:-1].T
+    def word_of_each_token(self, text: str, words: np.ndarray) -> np.ndarray:
+        """A sub-word belongs to the word that it ends in, and punctuation to none."""
+        ends = np.fromiter((start + end for start, piece in self._split(text) for _, end in piece.offsets), np.int64)
+        word = np.searchsorted(words[:, 0], ends) - 1
+        return np.where(ends <= np.append(words[:, 1], 0)[word], word, -1)
 
     def store(self, folder: Path) -> dict[str, Any]:
         (folder / "tokenizer.json").write_text(self._tokeniser.to_str(), "utf-8")
@@ -68,21 +68,34 @@ class PretrainedReader(Reader):
     def word_vectors(self) -> Tensor:
         return self.model.get_input_embeddings().weight
 
+    @property
+    def _room(self) -> int:
+        """For a note's tokens, in a chunk."""
+        return self._chunk - len(self._words.before) - len(self._words.after)
+
     def states(self, notes: Sequence[np.ndarray]) -> Tensor:
-        before, after, device = self._words.before, self._words.after, self.word_vectors.device
-        room, at_once = self._chunk - len(before) - len(after), max(1, _TOKENS_AT_ONCE // self._chunk)
-        chunks = [note[start : start + room].tolist() for note in notes for start in range(0, len(note), room)]
-        states = []
-        for start in range(0, len(chunks), at_once):
-            rows = [torch.tensor([*before, *chunk, *after]) for chunk in chunks[start : start + at_once]]
-            words = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(device)
-            place, lengths = (
-                torch.arange(words.shape[1], device=device),
-                words.new_tensor(list(map(len, rows)))[:, None],
-            )
-            encoded = self.model(input_ids=words, attention_mask=(place < lengths).long()).last_hidden_state
-            states.append(encoded[(place >= len(before)) & (place < lengths - len(after))])
-        return torch.cat(states)
+        chunks = [note[start : start + self._room] for note in notes for start in range(0, len(note), self._room)]
+        at_once = max(1, _TOKENS_AT_ONCE // self._chunk)
+        return torch.cat([self._encode(chunks[start : start + at_once]) for start in range(0, len(chunks), at_once)])
+
+    def states_in_windows(self, note: np.ndarray) -> Iterator[Tensor]:
+        """A window is a whole number of chunks, which see nothing of each other."""
+        window = max(1, _TOKENS_AT_ONCE // self._chunk) * self._room
+        return (self.states([note[start : start + window]]) for start in range(0, len(note), window))
+
+    def _encode(self, chunks: Sequence[np.ndarray]) -> Tensor:
+        before, after = self._words.before, self._words.after
+        lengths = [len(chunk) for chunk in chunks]
+        marks = len(before) + len(after)
+        columns = max(lengths) + marks
+        is_token = np.arange(columns) < np.add(lengths, marks)[:, None]
+        words = np.zeros(is_token.shape, np.int64)
+        words[is_token] = np.concatenate([part for chunk in chunks for part in (before, chunk, after)])
+        encoded = self.model(
+            input_ids=to_device(words, self.device), attention_mask=to_device(is_token.astype(np.int64), self.device)
+        )
+        of_notes = to_device(cells_of(lengths, columns) + len(before), self.device)
+        return encoded.last_hidden_state.flatten(0, 1).index_select(0, of_notes)
 
     def store(self, folder: Path) -> dict[str, Any]:
         self._config.to_json_file(folder / "config.json")
@@ -90,6 +103,9 @@ class PretrainedReader(Reader):
 
 
 def _library() -> Any:
+    """The package imports its parts on first use. They are imported here, so that no model is blamed for a failure."""
+    for part in ("modeling_utils", "models.auto.modeling_auto", "models.auto.tokenization_auto"):
+        import_extra(f"transformers.{part}", "transformers")
     library = import_extra("transformers", "transformers")
     library.utils.logging.disable_progress_bar()
     return library

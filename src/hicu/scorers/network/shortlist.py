@@ -19,6 +19,7 @@ from hicu.utils.sparse import Matrix, best, from_rows, ranked, runs
 USUAL_SIZE = 1024
 PAYS_ABOVE = 3  # times its size in codes
 _TERMS_FOR_A_WORD = 200
+_GROUP_DIVISOR = 2.3  # of the square root of the number of codes: 9,000 codes make about 300 groups of up to 41
 
 
 class Shortlist(NamedTuple):
@@ -34,17 +35,15 @@ class Shortlist(NamedTuple):
     def plan(cls, tree: LabelTree, nodes: np.ndarray, counts: np.ndarray, titles: Titles, size: int) -> "Shortlist":
         commonest = np.argsort(-counts, kind="stable")[: size // 8]
         rest = np.setdiff1d(np.arange(len(nodes)), commonest)
-        largest = max(2, min(round(math.sqrt(len(nodes)) / 2.3), size // 8))
-        groups = from_rows([dict.fromkeys(rest[own], 1.0) for own in _groups(tree, nodes[rest], largest)], len(nodes))
-        terms = [(at, words) for at in rest for words in {frozenset(t.tolist()) for t in titles.terms[nodes[at]]}]
+        largest = max(2, min(round(math.sqrt(len(nodes)) / _GROUP_DIVISOR), size // 8))
+        members = (rest[group] for group in _groups(tree, nodes[rest], largest))
+        groups = from_rows([dict.fromkeys(codes, 1.0) for codes in members], len(nodes))
+        terms = [(code, words) for code in rest for words in {frozenset(t.tolist()) for t in titles.terms[nodes[code]]}]
         terms.sort(key=lambda term: (term[0], sorted(term[1])))
-        rarity = titles.rarity + 1e-6
-        # A long term that is half there says more than a short one, so the shares of a short one add up to less.
-        shares = [
-            dict(zip(own, rarity[own] / (rarity[own].sum() + 1), strict=True)) for own in (list(w) for _, w in terms)
-        ]
-        cues = best(from_rows(shares, len(rarity)).T.tocsr(), _TERMS_FOR_A_WORD)
-        return cls(np.array(size), commonest, groups, cues, np.array([at for at, _ in terms], np.int64))
+        idf = titles.idf + 1e-6
+        shares = [_shares(list(words), idf) for _, words in terms]
+        cues = best(from_rows(shares, len(idf)).T.tocsr(), _TERMS_FOR_A_WORD)
+        return cls(np.array(size), commonest, groups, cues, np.array([code for code, _ in terms], np.int64))
 
     def choose(self, notes: Sequence[np.ndarray], group_logits: np.ndarray) -> list[np.ndarray]:
         """The codes of each note, in rising order."""
@@ -60,6 +59,11 @@ class Shortlist(NamedTuple):
             members = self.groups.indices[runs(self.groups.indptr[taken], sizes[taken])[1]]
             chosen.append(np.unique(np.concatenate([self.commonest, cued, members])))
         return chosen
+
+
+def _shares(words: list[int], idf: np.ndarray) -> dict[int, float]:
+    """A long term that is half there says more than a short one, so the shares of a short one add up to less."""
+    return dict(zip(words, idf[words] / (idf[words].sum() + 1), strict=True))
 
 
 def _groups(tree: LabelTree, nodes: np.ndarray, largest: int) -> list[np.ndarray]:

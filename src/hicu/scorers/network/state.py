@@ -29,6 +29,11 @@ class Position:
     best_epoch: int = 0
     slowed: int = 0  # how often a plateau has lowered the rate
 
+    def start_next_epoch(self) -> None:
+        self.epoch += 1
+        self.step = 0
+        self.loss = 0.0
+
 
 class State:
     """The weights, the optimiser, the best weights so far, and a moving average, which scores better than either."""
@@ -37,14 +42,15 @@ class State:
         """The average looks back over `memory` steps. With 1 there is none."""
         self.network, self.optimiser, self.position, self._memory = network, optimiser, position, memory
         self._live = {
-            name: own.detach() for name, own in network.named_parameters() if own.requires_grad and memory > 1
+            name: weight.detach() for name, weight in network.named_parameters() if weight.requires_grad and memory > 1
         }
         self._mean = {name: weight.clone() for name, weight in self._live.items()}
         self.best: dict[str, Tensor] = {}
 
     def update_average(self, steps: int) -> None:
-        for name, mean in self._mean.items():
-            mean.lerp_(self._live[name], 1 / min(1 + steps / 3, self._memory))
+        if self._mean:
+            live = [self._live[name] for name in self._mean]
+            torch._foreach_lerp_(list(self._mean.values()), live, 1 / min(1 + steps / 3, self._memory))
 
     @contextmanager
     def averaged(self) -> Iterator[None]:
@@ -61,8 +67,8 @@ class State:
         for name, weight in self.network.named_parameters():
             for moment, tensor in self.optimiser.state.get(weight, {}).items():
                 parts.setdefault(moment, {})[name] = tensor
-        arrays = {f"{part}/{name}": own.cpu().numpy() for part, named in parts.items() for name, own in named.items()}
-        return Saved(asdict(self.position), arrays)
+        tensors = {f"{part}/{name}": tensor for part, named in parts.items() for name, tensor in named.items()}
+        return Saved(asdict(self.position), {name: tensor.cpu().numpy() for name, tensor in tensors.items()})
 
     def restore(self, saved: Saved) -> None:
         device, parts = next(self.network.parameters()).device, defaultdict[str, dict[str, Tensor]](dict)

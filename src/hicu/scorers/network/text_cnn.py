@@ -116,7 +116,7 @@ class TextCnnScorer(Scorer):
             parts = self.network.output.weight.detach()[list(columns)] * pooled[row]
             weights = parts.new_zeros(len(parts), len(by_text[row])).index_add_(1, by_text[row].argmax(dim=0), parts)
             words = word_spans(texts[row])
-            return [heaviest_words(texts[row], words, own) for own in weights.cpu().numpy()]
+            return [heaviest_words(texts[row], words, by_word) for by_word in weights.cpu().numpy()]
 
         return ScoredBatch(from_dense(self._to_scores(self.network.output(pooled)).cpu().numpy()), evidence)
 

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from hicu.text.tokens import WORD, Span, stemmer, stems
+from hicu.text.tokens import WORD, stemmer, stems
 
 UNKNOWN = 0
 _MOST_WORDS = 100_000
+_ENOUGH_WITH_UNKNOWN = 0.1  # the share of training notes that must have an unknown word, for it to be learnt
+_MOST_UNKNOWN_RUNS, _LONGEST_UNKNOWN_RUN = 2, 3
 
 
 class Tokeniser(ABC):
@@ -23,9 +25,9 @@ class Tokeniser(ABC):
     def encode(self, text: str) -> np.ndarray:
         """A text with no words becomes one token, so that attention always has something to read."""
 
-    def by_word(self, text: str, words: Sequence[Span], weights: np.ndarray) -> np.ndarray:
-        """Weights of the text's tokens, (rows, tokens), as weights of its words."""
-        return weights
+    def word_of_each_token(self, text: str, words: np.ndarray) -> np.ndarray:
+        """Its row among the starts and ends of the text's `words`, or -1."""
+        return np.arange(len(words))
 
     @abstractmethod
     def store(self, folder: Path) -> dict[str, Any]:
@@ -50,7 +52,7 @@ class Vocabulary(Tokeniser):
         for note in notes:
             counts[note] += 1  # once for each distinct word
         commonest = 1 + np.argsort(-counts[1:], kind="stable")[:_MOST_WORDS]
-        common = {words[at] for at in commonest[counts[commonest] >= min_notes]}
+        common = {words[number] for number in commonest[counts[commonest] >= min_notes]}
         vocabulary = cls(sorted(common.union(*(stems(term, language) for term in terms))), language)
         numbers = np.array([vocabulary.numbers.get(word, UNKNOWN) for word in words], np.int32)
         for note in notes:
@@ -65,3 +67,19 @@ class Vocabulary(Tokeniser):
 
     def store(self, folder: Path) -> dict[str, Any]:
         return {"language": self.language, "words": self.words}
+
+
+def with_unknown_words(notes: list[np.ndarray], seed: int) -> list[np.ndarray]:
+    """If the training notes hardly have a word outside the vocabulary, put some in at random places.
+
+    New notes do have such words, and a network that never met one reads it as a cue for any code.
+    """
+    if np.mean([UNKNOWN in note for note in notes]) >= _ENOUGH_WITH_UNKNOWN:
+        return notes
+    random = np.random.default_rng(seed)
+
+    def with_runs(note: np.ndarray) -> np.ndarray:
+        places = random.integers(len(note) + 1, size=random.integers(_MOST_UNKNOWN_RUNS + 1))
+        return np.insert(note, places.repeat(random.integers(1, _LONGEST_UNKNOWN_RUN + 1, len(places))), UNKNOWN)
+
+    return list(map(with_runs, notes))

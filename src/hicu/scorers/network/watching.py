@@ -20,8 +20,8 @@ class Progress:
         self._started, self._taken = time.monotonic(), 0
         self._now_and_then = Every()
 
-    def step(self, position: Position) -> None:
-        self._taken += 1
+    def steps(self, position: Position, taken: int) -> None:
+        self._taken += taken
         if self._now_and_then.is_due():
             self._report(position, f"{position.step / self._steps:.0%} done")
 

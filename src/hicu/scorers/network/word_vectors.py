@@ -15,6 +15,7 @@ from hicu.text.tokens import stemmer
 
 _WORD2VEC_TOKENS = 10_000_000  # a small corpus gets more passes, up to about this many tokens in all
 _WORD2VEC_LONGEST = 10_000  # gensim ignores the rest of a longer text
+_KEPT_CONTRAST = 0.25  # the power to which singular values are raised: 1 changes nothing, and 0 makes them equal
 _LAST: dict[tuple[str, int, int, int], np.ndarray] = {}
 
 
@@ -38,9 +39,18 @@ def _word2vec(texts: Sequence[np.ndarray], size: int, dimensions: int, seed: int
     passes = int(np.clip(_WORD2VEC_TOKENS // sum(map(len, texts)), 1, 30))
     model = _gensim().Word2Vec(_Pieces(texts), vector_size=dimensions, min_count=1, epochs=passes, workers=1, seed=seed)
     vectors = random_vectors(size, dimensions, seed + 1)
-    learnt = model.wv.vectors - model.wv.vectors.mean(axis=0)
-    vectors[model.wv.index_to_key] = _unit(learnt)
+    vectors[model.wv.index_to_key] = _unit(whitened(model.wv.vectors))
     return vectors
+
+
+def whitened(vectors: np.ndarray) -> np.ndarray:
+    """Centred, and spread over all their dimensions.
+
+    On a small corpus word2vec puts nine tenths of the variance into a handful of directions, so that most words look
+    alike. A deep encoder then saturates along those directions, and gives every token the same state.
+    """
+    left, strengths, right = np.linalg.svd(_unit(vectors - vectors.mean(axis=0)), full_matrices=False)
+    return (left * strengths**_KEPT_CONTRAST) @ right
 
 
 def read_vectors(path: Path, vocabulary: Vocabulary, seed: int) -> tuple[np.ndarray, int]:

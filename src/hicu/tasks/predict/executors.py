@@ -49,7 +49,7 @@ class _Launched(Executor):
 
     def __init__(self, options: PredictOptions, place: Place) -> None:
         # Joining the others comes first, since that gives each process its GPU.
-        self._group = import_module("hicu.scorers.network.team").Team(place)
+        self._group = import_module("hicu.scorers.network.process_group").ProcessGroup(place)
         self._place = place
         super().__init__(options)
 
@@ -65,7 +65,7 @@ class _Launched(Executor):
             yield from self._group.gather(coded)[: len(shared)]
 
     def broadcast(self, digests: list[str]) -> list[str]:
-        return self._group.leaders(digests)
+        return self._group.broadcast(digests)
 
 
 class _Pooled(Executor):

@@ -18,6 +18,7 @@ class PackedEncoder(nn.Module):
 
     width: int
     gap = 0  # how far any one convolution looks to either side
+    needs_lengths = True  # without the notes' lengths, an encoder's work depends on a batch's shape alone
 
     def forward(self, vectors: Tensor, batch: Packed) -> Tensor:
         raise NotImplementedError

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from hicu.scorers.network import hardware
 from hicu.scorers.network.encoders.base import PackedEncoder, Sizes
 from hicu.scorers.network.packing import Packed
 
@@ -27,16 +28,22 @@ class BiLstm(PackedEncoder):
 
 
 def _run(lstm: nn.LSTM, notes: Sequence[Tensor]) -> Tensor:
-    """Notes are padded in groups, each at least half tokens."""
-    groups: list[list[int]] = []
-    for at in sorted(range(len(notes)), key=lambda at: -len(notes[at])):
-        if not groups or 2 * len(notes[at]) < len(notes[groups[-1][0]]):
-            groups.append([])
-        groups[-1].append(at)
     states: dict[int, Tensor] = {}
-    for group in groups:
+    for rows in _groups(notes):
         # Autocast would give an LSTM fp16 on a GPU, and fails on a CPU without bf16.
         with torch.autocast(notes[0].device.type, enabled=False):
-            padded, _ = lstm(pad_sequence([notes[at] for at in group]))
-        states |= {at: own[: len(notes[at])] for at, own in zip(group, padded.unbind(1), strict=True)}
-    return torch.cat([states[at] for at in range(len(notes))])
+            padded, _ = lstm(pad_sequence([notes[row] for row in rows]))
+        states |= {row: note[: len(notes[row])] for row, note in zip(rows, padded.unbind(1), strict=True)}
+    return torch.cat([states[row] for row in range(len(notes))])
+
+
+def _groups(notes: Sequence[Tensor]) -> list[list[int]]:
+    """The notes to pad together. On a CPU each group is at least half tokens; a GPU's time goes by the longest note."""
+    if hardware.pads_batches(notes[0].device):
+        return [list(range(len(notes)))]
+    groups: list[list[int]] = []
+    for row in sorted(range(len(notes)), key=lambda row: -len(notes[row])):
+        if not groups or 2 * len(notes[row]) < len(notes[groups[-1][0]]):
+            groups.append([])
+        groups[-1].append(row)
+    return groups

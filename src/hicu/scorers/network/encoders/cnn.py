@@ -11,6 +11,7 @@ class Cnn(PackedEncoder):
     """The convolution stands beside a skip connection, so that a state keeps its own word and adds its neighbours."""
 
     gap = 2
+    needs_lengths = False
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
@@ -25,6 +26,7 @@ class Caml(PackedEncoder):
     """Mullenbach et al. 2018."""
 
     gap = 5
+    needs_lengths = False
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()

@@ -16,6 +16,7 @@ class DenseCnn(PackedEncoder):
     """The first layer reads single words. Each later one reads all the layers before it, two words wider."""
 
     gap = 1
+    needs_lengths = False
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()

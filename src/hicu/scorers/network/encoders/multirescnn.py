@@ -29,6 +29,7 @@ class Branch(nn.Module):
 
 class MultiResCnn(PackedEncoder):
     gap = max(KERNELS) // 2
+    needs_lengths = False
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()

@@ -27,10 +27,10 @@ class PlugIn(PackedEncoder):
 
     def forward(self, vectors: Tensor, batch: Packed) -> Tensor:
         states = [self.inner(note) for note in vectors.split(batch.lengths)]
-        for length, own in zip(batch.lengths, states, strict=True):
-            if own.shape != (length, self.width):
+        for length, note in zip(batch.lengths, states, strict=True):
+            if note.shape != (length, self.width):
                 raise HicuError(
-                    f'The encoder "{self.name}" gave {tuple(own.shape)} for {length} tokens. It must give one state '
+                    f'The encoder "{self.name}" gave {tuple(note.shape)} for {length} tokens. It must give one state '
                     f"of its width for each: ({length}, {self.width})."
                 )
         return torch.cat(states)

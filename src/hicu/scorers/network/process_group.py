@@ -4,7 +4,6 @@ import atexit
 import os
 from collections.abc import Sequence
 from datetime import timedelta
-from inspect import signature
 from typing import Any, TypeVar
 
 import torch
@@ -17,7 +16,7 @@ Item = TypeVar("Item")
 _PATIENCE = timedelta(hours=12)  # one process may be busy for long. One that dies is reported by torchrun at once.
 
 
-class Team:
+class ProcessGroup:
     def __init__(self, place: Place) -> None:
         self.place = place
         if place.size > 1 and not distributed.is_initialized():
@@ -34,12 +33,10 @@ class Team:
         """DDP binds the parameters that it finds, so each level needs its own."""
         if self.place.size == 1:
             return network
-        wrapper = nn.parallel.DistributedDataParallel
-        syncs = (
-            "forward_sync_buffers" if "forward_sync_buffers" in signature(wrapper).parameters else "broadcast_buffers"
-        )
-        options: dict[str, Any] = {syncs: False, "find_unused_parameters": some_unused}
-        return wrapper(network, **options)
+        wrapper = nn.parallel.DistributedDataParallel(network, find_unused_parameters=some_unused)
+        # A forward pass must exchange nothing: the loop averages batch norm's statistics, and other buffers are fixed.
+        wrapper.broadcast_buffers = False
+        return wrapper
 
     def gather(self, item: Item) -> list[Item]:
         """Every process's item, in order of rank."""
@@ -49,7 +46,7 @@ class Team:
         distributed.all_gather_object(items, item)
         return items
 
-    def leaders(self, item: Item) -> Item:
+    def broadcast(self, item: Item) -> Item:
         """The item of the process that leads."""
         box = [item]
         if self.place.size > 1:
