@@ -170,6 +170,7 @@ LISTS_AND_LINES = [
     "Patient denies the following:\n1. {Chest pain}\n2. {Syncope}\nAssessment: <gout>",
     "Pertinent negatives: {fever}, {rash}",
     "- Denies:\n  - {fever}\n- <Asthma>",
+    "<Diabetes> without {complications}:\n- <neuropathy>",
     "- no {fever}\n- <asthma>",
     "There is no evidence of acute\n{cholecystitis}.",
     "No evidence of\n{Crohn's disease}.",

@@ -10,7 +10,7 @@ from hicu.text.cues import Cue, Cues, Found
 from hicu.text.languages import Language
 from hicu.text.layout import Sentence
 from hicu.text.reading import Context, Scope, Section
-from hicu.text.scopes import Scopes
+from hicu.text.scopes import Reach, Scopes
 from hicu.text.tokens import Span
 from hicu.text.words import Words
 
@@ -102,11 +102,7 @@ class Contexts:
         reaches = [(first, end) for first, end in scopes.of(found) if first < end]
         for first, end in reaches:
             self._add(number, Scope(first, end, cue.context, span))
-        runs_out = found.end == scopes.end or any(end == scopes.end and first >= found.end for first, end in reaches)
-        may_lead = cue.direction in ("forward", "clause", "either", "person") and (
-            runs_out and not (found.end == scopes.end and reaches)
-        )
-        if may_lead and words.text.find(":", span.end, sentence.end) >= 0:
+        if self._introduces_list(found, reaches):
             self._leads[sentence.start].append((cue, span))
         elif not reaches and cue.context & _VERDICTS and number and self._is_verdict(number, found):
             before = self._bodies[number - 1]
@@ -115,6 +111,17 @@ class Contexts:
             return
         if cue.direction != "itself":
             self.cue_words.extend(range(found.first, found.end))
+
+    def _introduces_list(self, found: Found, reaches: list[Reach]) -> bool:
+        """ "Negative for:" and "Call if you have:" do. "Diabetes without complications:" does not."""
+        if found.cue.direction not in ("forward", "clause", "either", "person"):
+            return False
+        if any(first < found.first for first, _ in reaches):
+            return False
+        for word in range(found.end, max([found.end, *(end for _, end in reaches)]) + 1):
+            if ":" in self._words.gap(word):
+                return word == found.end or self._words.folded[word - 1] in self._language.lead_ins
+        return False
 
     def _is_verdict(self, number: int, found: Found) -> bool:
         """Whether a statement opens with the cue, and follows a short one that names a problem."""

@@ -12,11 +12,21 @@ from hicu.text.words import phrase_words
 KINDS = (*(section.name.lower() for section in Section), "subheading", "qualifier")
 
 _LONGEST = 70  # characters
+_LONGEST_INITIALS = 4
 _ASIDE = re.compile(r"\([^()]*\)|(?<=[^\W\d]{3})\s+#?\d[\d/.-]*$")  # "(s)", "(reviewed)", a number or a date
 _DECORATION = r"[*_=~\[\]<> \t]*+"
 _AFTER_LABEL = re.compile(r"[:\u2014-](?:(?<!-)|(?<= -)(?= )|-)[*_ \t-]*")
 _IN_CAPITALS = re.compile(rf"{_DECORATION}[A-Z][A-Z/& ]{{2,{_LONGEST}}}[A-Z]\s+(?=[A-Z][a-z]|\d\. )")
 _WORD_START = re.compile(r"(?<=\s)[A-Z]")
+_MAY_BE_HINTED_AT = {  # "Seasonal allergies:", "Memory problems:" and "Foot exam:" may be a note's problems
+    Section.PRINCIPAL_DIAGNOSIS,
+    Section.ASSESSMENT,
+    Section.HOSPITAL_COURSE,
+    Section.MEDICATIONS,
+    Section.RESULTS,
+    Section.INSTRUCTIONS,
+    Section.DIFFERENTIAL,
+}
 
 
 class Heading(NamedTuple):
@@ -44,11 +54,20 @@ class Headings:
             return Heading(found[0], mark.end())
         if may_stand_alone and end - start <= _LONGEST and (text[end - 1] != "." or text[start:end].isupper()):
             found = self._look_up(text[start:end])
-            if found and not found[1]:
+            if found and (not found[1] or (end - start > _LONGEST_INITIALS and text[start:end].isupper())):
                 return Heading(found[0], end)
         label = _IN_CAPITALS.match(text, start, end)
         if label and (found := self._look_up(label[0])) and not found[1]:
             return Heading(found[0], label.end())
+        return None
+
+    def hinted_at(self, line: str) -> Section | None:
+        """The section of an unlisted heading that opens or ends with a listed one: "Diagnoses managed here"."""
+        key = _key(line) if len(line) <= _LONGEST else ()
+        for part in (key[:2], key[-2:], key[:1], key[-1:]):
+            section, needs_colon = self._known.get(part, (None, True))
+            if section in _MAY_BE_HINTED_AT and not needs_colon:
+                return section
         return None
 
     def start_before(self, text: str, start: int, colon: int) -> int | None:

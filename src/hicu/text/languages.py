@@ -29,6 +29,7 @@ class Language:
     after_verdict: frozenset[str] = frozenset()  # after a cue, shows that its finding came before it
     after_phrase: frozenset[str] = frozenset()  # ends a noun phrase
     prose: frozenset[str] = frozenset()  # subjects, verbs and orders: what the name of a problem does not have
+    lead_ins: frozenset[str] = frozenset()  # before a colon, shows that a cue's findings are still to come
     visit: frozenset[str] = frozenset()  # shows that a sentence is about why the patient has come
     yes: frozenset[str] = frozenset()  # replies on a form
     no: frozenset[str] = frozenset()
@@ -105,6 +106,10 @@ LANGUAGES = {
             "taking return call follow monitor consider avoid schedule refill reports states denies presents feels "
             "stable improving improved worsening worse better controlled unchanged persists present doing"
         ),
+        lead_ins=word_set(
+            "following these below symptoms signs have has develop develops experience experiences notice notices "
+            "include includes including as of for any occur occurs are"
+        ),
         visit=word_set("presents presented presenting admitted came comes attended consulted here"),
         yes=word_set("yes y true present positive"),
         no=word_set("no n false denied denies absent none negative never nil"),
@@ -163,6 +168,7 @@ LANGUAGES = {
         is_=word_set("es fue era resulto"),
         are=word_set("son fueron eran resultaron"),
         auxiliaries=word_set("es fue era resulto son fueron eran resultaron ha han sido siendo tambien"),
+        lead_ins=word_set("de para siguiente siguientes"),
         visit=word_set("acude acudio consulta ingresa ingreso"),
         yes=word_set("si"),
         no=word_set("no"),

@@ -12,9 +12,12 @@ from hicu.text.words import Words
 
 LONGEST_STATEMENT = 100  # words; a longer one is read in pieces
 _LONGEST_TITLE = 16  # words
+_LONGEST_UNLISTED = 6  # spaces in a heading that is not in the table
+_NEXT_LINES = 80  # characters
 _BY_PROBLEM = {Section.ASSESSMENT, Section.PLAN, Section.HOSPITAL_COURSE, Section.PROBLEM_LIST}
 # A section that opened inside a line ends with its paragraph, unless it is one of these.
 _RUNS_ON = {*_BY_PROBLEM, Section.PRESENT_ILLNESS, Section.PROCEDURE}
+_LISTS = {Section.FAMILY_HISTORY, Section.SOCIAL_HISTORY, Section.MEDICATIONS, Section.ALLERGIES}
 _BY_SYSTEM = {Section.REVIEW_OF_SYSTEMS, Section.EXAMINATION, Section.RESULTS}  # these, while "Lungs:" and such follow
 
 
@@ -61,17 +64,19 @@ class Layout:
         self._list_marker: Marker | None = None  # of the list that the lead introduces
         self.sentences: list[Sentence] = []
         lines = Lines(language, headings)
-        for block in lines.blocks(words.text):
+        for block in lines.blocks(words.text) if words.forms else ():
             self._read_block(block, list(lines.sentences(words.text, block)))
 
     def _read_block(self, block: Block, spans: list[tuple[int, int]]) -> None:
         text = self._words.text
         self._leave_finished_section(block)
+        if block.after_blank and block.marker is Marker.NONE and len(spans) == 1:
+            self._enter_unlisted(block)
         outside = self._place
         lead = self._lead_of(block)
+        may_stand_alone = len(spans) == 1 and self._may_be_heading(block)
         for start, end in spans:
             opens_block = start == block.start
-            may_stand_alone = len(spans) == 1 and self._may_be_heading(block)
             heading = self._headings.opening(text, start, end, may_stand_alone=may_stand_alone)
             if heading and self._is_problem(heading, start):
                 heading = None
@@ -112,11 +117,28 @@ class Layout:
             self._place = outside  # "- Labs: CBC" under a problem
 
     def _may_be_heading(self, block: Block) -> bool:
-        """Not a whole text of a word or two, nor a plain item of a list."""
-        if len(self._words.text.rstrip() if len(self._words.text) - block.end < 20 else self._words.text) <= block.end:
+        """The last line is none, as nothing follows it. Nor is a plain item of a list."""
+        if block.end >= self._words.ends[-1]:
             return False
-        line = self._words.text[block.start : min(block.end, block.start + 20)]
-        return block.marker in (Marker.NONE, Marker.HASH) or (line.isupper() and block.after_blank)
+        if block.marker in (Marker.NONE, Marker.HASH):
+            return True
+        return block.after_blank and self._words.text[block.start : block.end].isupper()
+
+    def _enter_unlisted(self, block: Block) -> None:
+        """A line that is set like a heading may name its section in other words, or at least end a list."""
+        text, place = self._words.text, self._place
+        line = text[block.start : block.end]
+        is_set_off = line.isupper() and " " in line and not text[block.end : block.end + _NEXT_LINES].isupper()
+        if not (is_set_off or line.endswith(":")) or line.count(" ") > _LONGEST_UNLISTED or ":" in line[:-1]:
+            return
+        if not self._may_be_heading(block) or self._headings.opening(
+            text, block.start, block.end, may_stand_alone=True
+        ):
+            return
+        section = self._headings.hinted_at(line)
+        is_sibling = is_set_off and place.heading is not None and text[slice(*place.heading)].isupper()
+        if section is not None or (is_sibling and place.section in _LISTS):
+            self._enter(Heading(section or Section.NONE, block.end), block.start, is_inline=False)
 
     def _tells_of_visit(self, start: int, end: int) -> bool:
         first = bisect_left(self._words.starts, start)
@@ -194,7 +216,7 @@ class Layout:
                 return True
             if words.folded[word] in self._language.prose and not (word > first and len(words.forms[word]) == 1):
                 return False
-        return (first < last <= first + _LONGEST_TITLE and words.text[end - 1] != ":") or last - first in range(1, 6)
+        return first < last <= first + _LONGEST_TITLE
 
 
 def cut_long(sentence: Sentence, starts: list[int]) -> list[Sentence]:

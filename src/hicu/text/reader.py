@@ -40,7 +40,9 @@ class Reader:
     def __init__(self, language: str, lists: str | Path | Lists | None = None) -> None:
         """`lists` is a folder with a site's own abbreviations, cues or headings, or what such a folder held."""
         self.language = language
-        self._additions = read_lists(Path(lists)) if isinstance(lists, str | Path) and lists else lists or {}
+        self._additions: Lists = {}
+        if lists:
+            self._additions = lists if isinstance(lists, dict) else read_lists(Path(lists))
         self._tables = _build(language, self._additions) if self._additions else _built_in(language)
 
     def __reduce__(self) -> tuple[type[Self], tuple[str, Lists]]:

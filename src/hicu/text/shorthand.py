@@ -58,8 +58,10 @@ class Shorthand:
         out = Words(words.text, [], [], [], [])
         short_forms, done = [], 0
         for first, end, long in [*changes, (len(words.forms), len(words.forms), ())]:
-            for column, source in zip(out[1:], words[1:], strict=True):
-                column.extend(source[done:first])  # type: ignore[arg-type]
+            out.forms.extend(words.forms[done:first])
+            out.folded.extend(words.folded[done:first])
+            out.starts.extend(words.starts[done:first])
+            out.ends.extend(words.ends[done:first])
             if long:
                 start, stop = words.starts[first], words.ends[end - 1]
                 written = words.forms[first] if end == first + 1 else words.text[start:stop]
