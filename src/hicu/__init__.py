@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from hicu.utils.threads import shorten_spinning
+
 if TYPE_CHECKING:
     from hicu.coder.coder import Coder
     from hicu.coder.predictions import Prediction, Suggestion
@@ -43,6 +45,8 @@ __all__ = [
     "train",
     "update",
 ]
+
+shorten_spinning()  # before PyTorch or LightGBM is loaded
 
 # Names load on first use, so that `hicu --help` does not wait for SciPy.
 _HOMES = {
