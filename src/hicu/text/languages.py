@@ -37,6 +37,7 @@ class Language:
     before_person: frozenset[str] = frozenset()
     beside: frozenset[str] = frozenset()  # before a person, shows that the text is not about their health
     in_: frozenset[str] = frozenset()  # before a person, shows that their finding came first
+    tests: frozenset[str] = frozenset()  # plurals: "flu and strep swabs negative" is about a list
     to: frozenset[str] = frozenset()
     who: frozenset[str] = frozenset()
     # For the ends of lines and sentences:
@@ -86,9 +87,9 @@ LANGUAGES = {
         are=word_set("are were have both all"),
         auxiliaries=word_set(
             "is was are were has have had been be being both all also now since then later subsequently completely "
-            "fully effectively essentially definitively considered thought felt deemed seems seem appears appear "
+            "fully which that effectively essentially definitively considered thought felt deemed seems seem appears appear "
             "remains remain came back returned still very highly most more less quite strongly clinically and but it "
-            "this which to"
+            "this to"
         ),
         after_verdict=word_set(
             "except by on with after at in given as based per via and but since following today yesterday now so prior "
@@ -120,6 +121,7 @@ LANGUAGES = {
         ),
         beside=word_set("with by to per from called told informed asked updated"),
         in_=word_set("in"),
+        tests=word_set("swabs tests cultures serologies studies panels screens titers markers antigens antibodies"),
         to=word_set("to from"),
         who=word_set("who whose"),
         connectives=word_set("a an and as at by for from his her in into nor of on or the to with without any vs"),

@@ -155,7 +155,7 @@ class Scopes:
     def _is_remark(self, first: int, end: int, cue: Cue) -> bool:
         """Whether a clause says something of its own, as in "no fever, cough is better"."""
         folded = self.words.folded
-        if cue.context & _PAST or folded[first] in self.language.last_item or self._is_closed_after(end, self.end):
+        if cue.context & _PAST or self._is_closed_after(first, self.end):
             return False
         return not self.language.prose.isdisjoint(folded[first:end]) or "+" in self.words.gap(first)
 
@@ -244,6 +244,8 @@ class Scopes:
         if subject_end == self.first:
             return end, end
         is_list = not language.are.isdisjoint(folded[subject_end:end])
+        if folded[subject_end - 1] in language.tests:
+            is_list = is_list or not language.and_.isdisjoint(folded[self._clause_start(subject_end - 1) : end])
         first = max(self.first, end - _LONGEST_LIST_BEFORE) if is_list else self._clause_start(subject_end - 1)
         if not is_list and first > self.first and "(" in self.words.gap(first) and ")" in self.words.gap(subject_end):
             first = self._clause_start(first - 1)
@@ -251,18 +253,25 @@ class Scopes:
         for other in self.found:
             if other.cue.stops & _ONSET and found.cue.context & _PAST and first <= other.first < end:
                 return end, end
-            is_stop = other.cue.stops & (_TURN | _NEW_CLAUSE) or other.cue.direction in ("backward", "either")
-            is_before = other.end < subject_end or (other.end == subject_end and other.cue.stops & _TURN)
-            if is_stop and first <= other.first and is_before:
-                first = other.end
+        if found.cue.context & _RESOLVED and self._is_edge(subject_end):
+            return first, subject_end  # "Kidney injury due to dehydration, resolved"
+        first = self._after_last_stop(first, subject_end)
+        ends_one_thing = not is_list and not language.is_.isdisjoint(folded[subject_end:end])
         for word in range(first, subject_end - 1):
-            if (is_brief and (folded[word] in language.after_phrase or folded[word] in language.prose)) or folded[
-                word
-            ] in language.cause:
+            ends_phrase = is_brief and (folded[word] in language.after_phrase or folded[word] in language.prose)
+            is_parted = ends_one_thing and folded[word] in language.and_  # "has gout and sepsis was ruled out"
+            if ends_phrase or is_parted or folded[word] in language.cause:
                 first = word + 1
-            elif not is_list and folded[word] in language.and_ and not language.is_.isdisjoint(folded[subject_end:end]):
-                first = word + 1  # "has gout and sepsis was ruled out"
         return first, subject_end
+
+    def _after_last_stop(self, first: int, end: int) -> int:
+        """The word after the last turn, verb or verdict among these."""
+        for other in self.found:
+            is_verb = other.cue.stops & _NEW_CLAUSE and self.words.folded[other.first] in self.language.prose
+            is_stop = other.cue.stops & _TURN or is_verb or other.cue.direction in ("backward", "either")
+            if is_stop and first <= other.first and other.end <= end:
+                first = other.end
+        return first
 
     def _of_person(self, found: Found) -> list[Reach]:
         """ "Mother has gout", "gout in her mother", "gout (mother)", but not "lives with her mother"."""
@@ -284,6 +293,10 @@ class Scopes:
         if is_bracketed and is_last:
             return [(self._clause_start(before - 1), before)]
         start = found.end
+        if start < self.end and self.words.gap(start) == "'" and preposition:
+            return [(start, self._phrase_end(start, self.end))]  # "swallowed his mother's pills and vomited"
+        if start < self.end and folded[start] in language.to:
+            return []  # "Parents to watch for fever"
         if start < self.end and folded[start] in language.who:
             start += 1
             following = self._clause_end(start, self.end)
