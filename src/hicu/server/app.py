@@ -8,29 +8,50 @@ from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, Response
+from fastapi.responses import Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from hicu.coder.coder import Coder, model_of
+from hicu.coder.coder import Coder
+from hicu.coder.synonyms import SynonymList
 from hicu.errors import HicuError
-from hicu.server.coding_routes import coding_routes
+from hicu.server.access import Access
 from hicu.server.guard import Guard, is_loopback
-from hicu.server.review_routes import review_routes
-from hicu.server.reviews import Reviews, Unavailable
-from hicu.server.scoring import Busy, Failed, Scoring
+from hicu.server.metrics import Measuring
+from hicu.server.refusals import REFUSED, refusal
+from hicu.server.routes.coding import coding_routes
+from hicu.server.routes.lead import lead_routes
+from hicu.server.routes.reviews import review_routes
+from hicu.server.routes.worklists import worklist_routes
+from hicu.server.service import Service
+from hicu.server.store import users
+from hicu.server.store.database import Database
+from hicu.server.store.notes import RESERVATION_SECONDS
 
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _SHORTEST_TOKEN = 16
 
 
-def make_app(coder: Coder, reviews: Reviews | None = None, token: str = "", hosts: Sequence[str] = ()) -> FastAPI:
-    fitted = model_of(coder)
-    scoring = Scoring(fitted)
+def make_app(
+    coder: Coder,
+    database: Database | None = None,
+    *,
+    token: str = "",
+    hosts: Sequence[str] = (),
+    folder: Path | None = None,
+    synonyms: SynonymList | None = None,
+    reservation_seconds: float = RESERVATION_SECONDS,
+) -> FastAPI:
+    """`token` is the shared one. With `hosts`, the names by which other machines reach it, every call needs a token."""
+    service = Service(coder, database, folder=folder, synonyms=synonyms, reservation_seconds=reservation_seconds)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        service.start()
         yield
-        scoring.close()
+        service.stop()
+
+    async def refuse(request: Request, error: Exception) -> Response:
+        return refusal(error)
 
     app = FastAPI(
         title="hicu",
@@ -40,22 +61,27 @@ def make_app(coder: Coder, reviews: Reviews | None = None, token: str = "", host
         docs_url=None,  # both of these pages load from a CDN
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        exception_handlers=dict.fromkeys((RequestValidationError, HicuError, Busy, Failed), _refusal),
+        exception_handlers=dict.fromkeys(REFUSED, refuse),
     )
-    app.state.scoring = scoring
-    app.add_middleware(Guard, token=token, hosts=hosts)
-    app.include_router(coding_routes(fitted, scoring, reviews is not None))
-    app.include_router(review_routes(fitted, reviews))
+    app.state.service = service
+    app.add_middleware(Guard, access=Access(shared_token=token, database=database, is_exposed=bool(hosts)), hosts=hosts)
+    app.add_middleware(Measuring, metrics=service.metrics)
+    for routes in (coding_routes, worklist_routes, review_routes, lead_routes):
+        app.include_router(routes(service))
 
     @app.get("/health")
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
+    @app.get("/metrics", response_class=Response)
+    async def metrics() -> Response:
+        """Counts and latencies in Prometheus's text format, with no note text or ids."""
+        return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
     for file in Path(__file__).with_name("page").iterdir():
         if file.suffix in _MEDIA_TYPES:
-            app.add_route(
-                "/" if file.name == "index.html" else f"/{file.name}", _serving(file), include_in_schema=False
-            )
+            path = "/" if file.name == "index.html" else f"/{file.name}"
+            app.add_route(path, _serving(file), include_in_schema=False)
     return app
 
 
@@ -64,26 +90,20 @@ def _serving(file: Path) -> Callable[[Request], Response]:
     return lambda request: Response(content, media_type=_MEDIA_TYPES[file.suffix])
 
 
-async def _refusal(request: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, Busy):
-        return JSONResponse({"detail": "Too many notes are waiting. Try again shortly."}, 503, {"Retry-After": "1"})
-    if isinstance(error, Failed):
-        return JSONResponse({"detail": "The model failed on this text."}, 500)
-    if isinstance(error, RequestValidationError):  # its usual body quotes the input, and an unknown key may be a note
-        first = error.errors()[0]
-        if first["loc"] == ("body",):
-            return JSONResponse({"detail": "Send one JSON object, with Content-Type: application/json."}, 422)
-        place = first["loc"][:-1] if first["type"] == "extra_forbidden" else first["loc"]
-        return JSONResponse({"detail": f"{'.'.join(map(str, place))}: {first['msg']}."}, 422)
-    return JSONResponse({"detail": str(error)}, 500 if isinstance(error, Unavailable) else 422)
+def outside_names(host: str, allowed: Sequence[str]) -> list[str]:
+    """The names by which other machines may reach the server."""
+    return [*allowed] if is_loopback(host) else [host, *allowed]
 
 
-def check_exposure(host: str, token: str, hosts: Sequence[str]) -> None:
-    if (hosts or not is_loopback(host)) and len(token) < _SHORTEST_TOKEN:
-        raise HicuError(
-            f"Serving beyond this machine needs a token. Put at least {_SHORTEST_TOKEN} random characters in the "
-            "environment variable HICU_TOKEN."
-        )
+def check_exposure(hosts: Sequence[str], token: str, reviews: Path | None) -> None:
+    if not hosts or len(token) >= _SHORTEST_TOKEN:
+        return
+    if not token and reviews and reviews.exists() and users.exist(Database(reviews, create=True)):
+        return
+    raise HicuError(
+        f"Serving beyond this machine needs a token. Put at least {_SHORTEST_TOKEN} random characters in the "
+        "environment variable HICU_TOKEN, or leave it unset and give each person one with `hicu users add`."
+    )
 
 
 def listen(host: str, port: int) -> socket.socket:

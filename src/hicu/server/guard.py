@@ -2,17 +2,24 @@
 
 import ipaddress
 import logging
-import secrets
 from collections.abc import Collection
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hicu.errors import HicuError
+from hicu.server.access import Access, Caller
+from hicu.server.refusals import TooLarge, error_reply, refusal
 
 logger = logging.getLogger(__name__)
 
 LARGEST_BODY = 16 * 2**20
+LARGEST_UPLOAD = 2**30
+_UPLOAD_ROUTES = ("/v1/worklists", "/v1/worklists/columns")  # which stream their bodies
 _HEADERS = [
     (
         b"content-security-policy",
@@ -39,8 +46,10 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str, hosts: Collection[str]) -> None:
-        self.app, self.token, self.hosts = app, token, {host.lower() for host in hosts}
+    def __init__(self, app: ASGIApp, access: Access, hosts: Collection[str]) -> None:
+        self.app = app
+        self.access = access
+        self.hosts = {host.lower() for host in hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -50,58 +59,86 @@ class Guard:
         async def send_strictly(message: Message) -> None:
             nonlocal started
             if message["type"] == "http.response.start":
-                started, message["headers"] = True, [*message.get("headers", ()), *_HEADERS]
+                started = True
+                message["headers"] = [*message.get("headers", ()), *_HEADERS]
             await send(message)
 
-        refusal = self._refusal(Headers(scope=scope), scope["path"])
-        body = bytearray()
-        while refusal is None:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return
-            body += message.get("body", b"")
-            if len(body) > LARGEST_BODY:
-                refusal = _too_large()
-            elif not message.get("more_body"):
-                break
-        if refusal:
-            return await refusal(scope, receive, send_strictly)
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
         try:
-            await self.app(scope, replay, send_strictly)
+            await self._pass_on(scope, receive, send_strictly)
+        except ClientDisconnect:
+            return
         except Exception as error:  # its words or its traceback might quote a note
-            logger.error("A request failed with %s.", type(error).__name__)
+            if not isinstance(error, HicuError):
+                logger.error("A request failed with %s.", type(error).__name__)
             if not started:
-                await _error(500, "The server failed on this request.")(scope, receive, send_strictly)
+                failure = error_reply(500, "The server failed on this request.")
+                await (refusal(error) if isinstance(error, HicuError) else failure)(scope, receive, send_strictly)
 
-    def _refusal(self, headers: Headers, path: str) -> JSONResponse | None:
+    async def _pass_on(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        if wrong_site := self._wrong_site(headers):
+            return await wrong_site(scope, receive, send)
+        scope["caller"] = await self._caller(scope["path"], headers)
+        if scope["path"] in _UPLOAD_ROUTES:
+            too_large = TooLarge(f"The file is over {LARGEST_UPLOAD // 2**20:,} MB. Split it.")
+            receive = _limited(receive, headers, LARGEST_UPLOAD, too_large)
+        else:
+            too_large = TooLarge(f"The body is over {LARGEST_BODY // 2**20} MB. Send it in parts, or use `hicu predict`.")
+            receive = await _read_ahead(_limited(receive, headers, LARGEST_BODY, too_large))
+        await self.app(scope, receive, send)
+
+    def _wrong_site(self, headers: Headers) -> JSONResponse | None:
         host = headers.get("host", "").lower()
         try:
-            name, origin = urlsplit(f"//{host}").hostname or "", urlsplit(headers.get("origin", f"//{host}")).netloc
+            name = urlsplit(f"//{host}").hostname or ""
+            origin = urlsplit(headers.get("origin", f"//{host}")).netloc
         except ValueError:
-            return _error(400, "The Host or Origin header is malformed.")
+            return error_reply(400, "The Host or Origin header is malformed.")
+        needs_token = self.access.shared_token or self.access.is_exposed
         # Another site can point its own name at this machine, but a bare address is nobody's to point.
-        if not (is_loopback(name) or name in self.hosts or (self.token and _address(name))):
-            return _error(400, "This server does not answer to that host name. Start it with --allow-host NAME.")
+        if not (is_loopback(name) or name in self.hosts or (needs_token and _address(name))):
+            return error_reply(400, "This server does not answer to that host name. Start it with --allow-host NAME.")
         if origin.lower() != host:
-            return _error(403, "Requests from other web pages are refused.")
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        is_known = scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), self.token.encode())
-        if self.token and not is_known and path.startswith("/v1/"):
-            return _error(
-                401, "Send the server's token as: Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"}
-            )
-        length = headers.get("content-length", "")
-        return _too_large() if length.isdecimal() and int(length) > LARGEST_BODY else None
+            return error_reply(403, "Requests from other web pages are refused.")
+        return None
+
+    async def _caller(self, path: str, headers: Headers) -> Caller:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        return self.access.quick_caller(path, token) or await run_in_threadpool(self.access.caller, token)
 
 
-def _too_large() -> JSONResponse:
-    return _error(413, f"The body is over {LARGEST_BODY // 2**20} MB. Send it in parts, or use `hicu predict`.")
+def _limited(receive: Receive, headers: Headers, limit: int, too_large: TooLarge) -> Receive:
+    """Refuse a body by its stated length at once, and otherwise when it passes the limit."""
+    length = headers.get("content-length", "")
+    if length.isdecimal() and int(length) > limit:
+        raise too_large
+    size = 0
+
+    async def receive_within_limit() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > limit:
+            raise too_large
+        return message
+
+    return receive_within_limit
 
 
-def _error(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"detail": detail}, status, headers)
+async def _read_ahead(receive: Receive) -> Receive:
+    """Read the whole body here, since FastAPI would report a refusal during its own reading as bad JSON."""
+    body = bytearray()
+    while True:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        body += message.get("body", b"")
+        if not message.get("more_body"):
+            break
+    unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

@@ -1,19 +1,23 @@
-"""Score requests on one thread, in shared batches, behind a bounded queue."""
+"""Score requests in shared batches, behind bounded queues: small ones on a thread, and large ones in a process."""
 
 import logging
 import threading
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
-from hicu.coder.model import FittedModel
+from hicu.coder.coder import Coder, model_of
 from hicu.coder.predictions import Prediction
-from hicu.coder.suggest import confidence_levels, predict
 from hicu.corpus.notes import Note
+from hicu.server.worker import Options, Worker, score
 
 logger = logging.getLogger(__name__)
 
-MOST_WAITING = 1024  # notes
+LARGE_REQUEST = 50_000  # characters, which take a stack about a quarter of a second
+MOST_WAITING = 1024  # notes, in each queue
 _MOST_WAITING_CHARACTERS = 50_000_000
 _BATCH = 64  # notes
 
@@ -26,10 +30,12 @@ class Failed(Exception):
     """Scoring raised an error, whose words are kept back because they might quote a note."""
 
 
-class _Job(NamedTuple):
+@dataclass(eq=False)
+class Job:
     notes: list[Note]
-    options: tuple[int, tuple[float, ...], bool | None]  # top, the levels of confidence, assignable_only
-    result: "Future[list[Prediction]]"
+    options: Options
+    result: "Future[list[Prediction]]" = field(default_factory=Future)
+    is_abandoned: bool = False
 
     @property
     def characters(self) -> int:
@@ -37,65 +43,118 @@ class _Job(NamedTuple):
 
 
 class Scoring:
-    def __init__(self, fitted: FittedModel, most_waiting: int = MOST_WAITING) -> None:
-        self._fitted, self._most = fitted, most_waiting
-        self._jobs: deque[_Job] = deque()
-        self._notes = self._characters = 0
-        self._changed, self._closed = threading.Condition(), False
-        self._thread = threading.Thread(target=self._work, name="scoring", daemon=True)
-        self._thread.start()
+    """`folder` is where the model was loaded from, if it was. The second process starts sooner with it."""
 
-    def submit(
-        self, notes: list[Note], top: int, confidence: float | list[float] | None, assignable_only: bool | None = None
-    ) -> "Future[list[Prediction]]":
-        job = _Job(notes, (top, tuple(confidence_levels(self._fitted, confidence)), assignable_only), Future())
-        with self._changed:
-            if self._notes + len(notes) > self._most or self._characters + job.characters > _MOST_WAITING_CHARACTERS:
-                raise Busy
-            self._count(job, 1)
-            self._jobs.append(job)
-            self._changed.notify()
-        return job.result
+    def __init__(self, coder: Coder, folder: Path | None = None) -> None:
+        self._worker = Worker(coder, folder)
+        self._small = _Queue(partial(score, model_of(coder)), batch_size=_BATCH)
+        self._large = _Queue(self._worker.score, batch_size=1, interrupt=self._worker.interrupt)
+
+    @property
+    def waiting_notes(self) -> int:
+        return self._small.waiting_notes + self._large.waiting_notes
+
+    def submit(self, notes: list[Note], options: Options, *, in_background: bool = False) -> Job:
+        job = Job(notes, options)
+        queue = self._large if in_background or job.characters > LARGE_REQUEST else self._small
+        queue.add(job)
+        return job
+
+    def abandon(self, job: Job) -> None:
+        """Nobody waits for the job any longer. It leaves its queue, or if it is large and has begun, it is stopped."""
+        self._small.abandon(job)
+        self._large.abandon(job)
 
     def close(self) -> None:
         """Finish what is queued, then stop."""
+        self._small.close()
+        self._large.close()
+        self._worker.close()
+
+
+class _Queue:
+    def __init__(
+        self,
+        score: Callable[[list[Note], Options], list[Prediction]],
+        *,
+        batch_size: int,
+        interrupt: Callable[[], None] | None = None,
+    ) -> None:
+        self._score = score
+        self._batch_size = batch_size
+        self._interrupt = interrupt
+        self._waiting: deque[Job] = deque()
+        self._running: list[Job] = []
+        self.waiting_notes = 0
+        self._waiting_characters = 0
+        self._changed = threading.Condition()
+        self._is_closed = False
+        self._thread = threading.Thread(target=self._work, name="scoring", daemon=True)
+        self._thread.start()
+
+    def add(self, job: Job) -> None:
         with self._changed:
-            self._closed = True
+            too_many = self.waiting_notes + len(job.notes) > MOST_WAITING
+            if too_many or self._waiting_characters + job.characters > _MOST_WAITING_CHARACTERS:
+                raise Busy
+            self._waiting.append(job)
+            self._count(job, 1)
+            self._changed.notify()
+
+    def abandon(self, job: Job) -> None:
+        with self._changed:
+            job.is_abandoned = True
+            if job in self._waiting:
+                self._waiting.remove(job)
+                self._count(job, -1)
+                job.result.cancel()
+            elif job in self._running and self._interrupt and not job.result.done():
+                self._interrupt()
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
             self._changed.notify()
         self._thread.join()
 
-    def _count(self, job: _Job, sign: int) -> None:
-        self._notes += sign * len(job.notes)
-        self._characters += sign * job.characters
+    def _count(self, job: Job, sign: int) -> None:
+        self.waiting_notes += sign * len(job.notes)
+        self._waiting_characters += sign * job.characters
 
     def _work(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._jobs or self._closed)
-                if not self._jobs:
+                self._running = []
+                self._changed.wait_for(lambda: self._waiting or self._is_closed)
+                if not self._waiting:
                     return
-                jobs = [self._jobs.popleft()]
-                while (
-                    self._jobs and self._jobs[0].options == jobs[0].options and sum(len(j.notes) for j in jobs) < _BATCH
-                ):
-                    jobs.append(self._jobs.popleft())
-                for job in jobs:
-                    self._count(job, -1)
-            self._score([job for job in jobs if job.result.set_running_or_notify_cancel()])
+                self._running = [job for job in self._next_batch() if job.result.set_running_or_notify_cancel()]
+            if self._running:
+                self._run(self._running)
 
-    def _score(self, jobs: list[_Job]) -> None:
-        if not jobs:
-            return
+    def _next_batch(self) -> list[Job]:
+        """Consecutive jobs with the same options, which together are still a small request."""
+        jobs = [self._waiting.popleft()]
+        while self._waiting and self._waiting[0].options == jobs[0].options:
+            is_full = sum(len(job.notes) for job in jobs) >= self._batch_size
+            if is_full or sum(job.characters for job in (*jobs, self._waiting[0])) > LARGE_REQUEST:
+                break
+            jobs.append(self._waiting.popleft())
+        for job in jobs:
+            self._count(job, -1)
+        return jobs
+
+    def _run(self, jobs: list[Job]) -> None:
         try:
-            notes = (note for job in jobs for note in job.notes)
-            predictions = deque(prediction for _, prediction in predict(self._fitted, notes, *jobs[0].options))
+            predictions = deque(self._score([note for job in jobs for note in job.notes], jobs[0].options))
         except Exception as error:
-            if len(jobs) == 1:
-                logger.error("Scoring failed with %s.", type(error).__name__)
-                jobs[0].result.set_exception(Failed())
-            else:  # one request's trouble is not the others'
+            if len(jobs) > 1:  # one request's trouble is not the others'
                 for job in jobs:
-                    self._score([job])
+                    self._run([job])
+                return
+            if not jobs[0].is_abandoned:
+                logger.error("Scoring failed with %s.", type(error).__name__)
+            jobs[0].result.set_exception(Failed())
             return
         for job in jobs:
             job.result.set_result([predictions.popleft() for _ in job.notes])

@@ -1,0 +1,1 @@
+"""The review database: one SQLite file, and a module for each thing that it holds."""
