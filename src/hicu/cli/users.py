@@ -46,7 +46,7 @@ def list_users(reviews: Reviews) -> None:
     """List the people who have, or had, a token."""
     from hicu.server.store import users
 
-    print_table(["name", "role", "added", "revoked"], users.everyone(_existing(reviews)))
+    print_table("Users", ["name", "role", "added", "revoked"], users.everyone(_existing(reviews)))
 
 
 def _existing(reviews: Path) -> "Database":

@@ -14,7 +14,7 @@ from hicu.corpus.notes import Note
 from hicu.corpus.sources import spreadsheet_harm
 from hicu.errors import HicuError, counted, quoted
 from hicu.io.tables import Row, column_key, read_rows, table_format
-from hicu.io.tables.files import decoded, reading
+from hicu.io.tables.files import BAD_BYTE, decoded, reading
 from hicu.server.store.identity import LONGEST_NAME, plain_line_ends, whole_characters
 
 # Columns that are taken without being named, the likeliest first. The later ones are CDISC's.
@@ -68,10 +68,12 @@ class Upload:
         if not first_rows:
             raise self._no_rows()
         first = first_rows[0]
-        if first.scraps and not known:  # a title stood in for the header, and this is the header
+        if not first.scraps:
+            names = list(first.cells)
+        elif known or first.problem == BAD_BYTE:
+            names = list(first.scraps[0][0])
+        else:  # a title stood in for the header, and this row, with its many cells, is the header
             names = list(map(column_key, first.scraps[0][1]))
-        else:
-            names = list(next((row.cells for row in first_rows if row.cells), {}))
         return [whole_characters(name) for name in names if 0 < len(name) <= _LONGEST_COLUMN_NAME]
 
     def notes(self, errors: list[str], warnings: list[str]) -> Iterator[Note]:
@@ -119,6 +121,8 @@ class Upload:
             text_column = self.text_column or self._first_present(USUAL_COLUMNS["text"]) or "text"
             rows = self._rows([name for name in (text_column, self.id_column, self.patient_column) if name])
         for row in rows:
+            if row.problem == BAD_BYTE:  # the rest would load, and the list would look whole
+                raise self._wrong_encoding(row.place)
             try:
                 yield row.place, *self._note(row.reaching(text_column), text_column)
             except HicuError as error:
@@ -180,16 +184,19 @@ class Upload:
     def _no_rows(self) -> HicuError:
         return HicuError(f"{self.name} has no rows beneath its header. Give each note a row.")
 
+    def _wrong_encoding(self, place: str) -> HicuError:
+        return HicuError(
+            f"{place}: this is not {self.encoding or 'UTF-8'} text. Choose the file's encoding, which for Excel's "
+            'plain CSV is usually Windows-1252, or save it again as "CSV UTF-8".'
+        )
+
     @contextmanager
     def _for_the_page(self) -> Iterator[None]:
         try:
             yield
         except HicuError as error:
             if isinstance(error.__context__, UnicodeError):
-                raise HicuError(
-                    f"{self.name} is not {self.encoding or 'UTF-8'} text. Choose its encoding, which for Excel's plain "
-                    'CSV is usually Windows-1252, or save it again as "CSV UTF-8".'
-                ) from None
+                raise self._wrong_encoding(str(self.name)) from None
             remedy = "Choose the columns that hold the text and the id, or rename them."
             raise HicuError(whole_characters(_ADVICE_WITH_OPTIONS.sub(remedy, str(error)))) from None
 

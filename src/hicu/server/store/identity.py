@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import count
 
+from hicu.coder.synonyms import verbatim_key
 from hicu.errors import HicuError
 from hicu.io.tables import Row
 
@@ -35,7 +36,7 @@ def phrase_key(text: str) -> str | None:
     """What two spellings of one short phrase share. A longer text has no key."""
     if len(text) > LONGEST_PHRASE:
         return None
-    return " ".join(text.casefold().split()) or None
+    return verbatim_key(text) or None
 
 
 def reads_back(name: str) -> str | None:
