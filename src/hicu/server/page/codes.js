@@ -1,175 +1,167 @@
-// The list of suggestions, and the reviewer's decisions about them.
+// The list of codes to decide on, one of which is chosen.
 
-import { details, lookUp } from "./api.js";
-import { byId, element, percent } from "./dom.js";
+import { details } from "./api.js";
+import { byId, element, fill, percent } from "./dom.js";
 import { highlight } from "./evidence.js";
+import { session } from "./session.js";
+import { contextOf } from "./suggestions.js";
 
-const ALSO_SHOWN = 6;
+const NUMBER_KEYS = 9;
+const FLAGS = {
+  several_events: "This names several events. Give each its code.",
+  denied: "The event seems to be denied.",
+  weak_answer: "No code fits well, so the answer may mean nothing.",
+  unlike_audit: "This text is unlike those that the model was audited on.",
+};
+const PICKED_BY = { memory: "Always coded so", synonym: "Synonym list" };
+
 const list = byId("codes");
 
-export class Codes {
-  /** Each code's decision: "accepted" or "rejected". */
-  decisions = new Map();
-  prediction = null;
+export class CodeList {
   chosen = null;
   rows = [];
 
-  constructor(calibrated, onDecision) {
-    Object.assign(this, { calibrated, onDecision });
-  }
-
-  decided(decision) {
-    return [...this.decisions].filter(([, own]) => own === decision).map(([code]) => code);
-  }
-
-  /** Whether the note has changed since the suggestions were made. */
-  isStale() {
-    return this.text !== byId("note").value;
-  }
-
-  /** The suggestions in view, as a review records them. */
-  shown() {
-    return (this.isStale() ? [] : this.rows)
-      .filter((row) => row.score !== undefined)
-      .map(({ code, score, backed_off }) => ({ code, score, backed_off, in_answer: this.prediction.codes.includes(code) }));
-  }
-
-  reset(review) {
-    const marked = (decision) => (review?.[decision] ?? []).map((code) => [code, decision]);
-    Object.assign(this, { decisions: new Map([...marked("accepted"), ...marked("rejected")]), chosen: null });
-    this.show(null, "");
-  }
-
-  /** `text` is the note that the prediction was made for. Its evidence fits no other. */
-  show(prediction, text) {
-    Object.assign(this, { prediction, text });
-    this.render();
+  constructor(review, suggestions) {
+    Object.assign(this, { review, suggestions });
   }
 
   choose(code) {
     this.chosen = code;
-    this.render(true);
+    this.render({ focus: true });
   }
 
-  move(by) {
-    const at = this.rows.findIndex((row) => row.code === this.chosen);
-    const next = this.rows[at < 0 ? 0 : Math.min(Math.max(at + by, 0), this.rows.length - 1)];
+  /** With 0, go to the chosen row, or else the first. */
+  step(by) {
+    const place = this.rows.findIndex((row) => row.code === this.chosen);
+    const next = this.rows[place < 0 ? 0 : Math.min(Math.max(place + by, 0), this.rows.length - 1)];
     if (next) this.choose(next.code);
   }
 
-  /** Deciding the same again takes the decision back. */
-  decide(code, decision) {
-    if (this.decisions.get(code) === decision) this.decisions.delete(code);
-    else this.decisions.set(code, decision);
-    this.onDecision();
-    this.choose(code);
-  }
-
-  /** Accept a code, in place of the broader one that it makes specific, if any. */
-  add(code, broader) {
-    this.decisions.delete(broader);
-    this.decisions.delete(code);
-    this.decide(code, "accepted");
-  }
-
+  /** Accept the code with this number beneath the chosen row, in its place. */
   refine(number) {
-    const row = this.rows.find((own) => own.code === this.chosen);
-    const child = row && this.beneath(row)[number - 1];
-    if (child) this.add(child.code, row.code);
+    const row = this.rows.find(({ code }) => code === this.chosen);
+    const child = row && this.suggestions.beneath(row, true)[number - 1];
+    if (child) this.#replace(row, child);
   }
 
-  /** For a back-off or a heading: the suggestions beneath it, best first, then its other children. */
-  beneath(row) {
-    if (!row.backed_off && !row.collapsed && row.assignable !== false) return [];
-    const scored = (this.prediction?.suggestions ?? []).filter((own) => own.path.includes(row.code)).slice(0, 5);
-    const children = row.code === this.chosen ? (details.get(row.code)?.children ?? []) : [];
-    const ranked = row.code === this.chosen ? scored : row.backed_off ? scored.slice(0, 3) : [];
-    return [...ranked, ...children.filter((child) => !scored.some((own) => own.code === child.code))];
+  #replace(row, child) {
+    this.review.accept([child.code], row.code);
+    this.choose(child.code);
   }
 
-  render(focus = false) {
-    const { codes = [], suggestions = [] } = this.prediction ?? {};
-    const answer = suggestions.filter((own) => codes.includes(own.code));
-    const others = suggestions.filter((own) => !codes.includes(own.code));
-    const also = others.filter((own, at) => (at < ALSO_SHOWN && own.score >= 0.01) || this.decisions.has(own.code));
-    const added = [...this.decisions.keys()]
-      .filter((code) => !suggestions.some((own) => own.code === code))
-      .map((code) => ({ code, title: "", ...details.get(code), path: details.get(code)?.path.map((up) => up.code) ?? [] }));
-    this.rows = [...answer, ...added, ...also];
+  render({ focus = false } = {}) {
+    const sections = this.suggestions.sections();
+    this.rows = sections.flatMap(({ rows }) => rows);
     if (!this.rows.some((row) => row.code === this.chosen)) this.chosen = null;
-    const hadFocus = focus || list.contains(document.activeElement);
-    const sections = { Suggested: answer, "Your own": added, "Less likely": also };
-    list.replaceChildren(
-      ...(this.prediction && !answer.length ? [element("li", { className: "empty" }, "No code is sure enough to suggest.")] : []),
-      ...Object.entries(sections).flatMap(([name, rows]) =>
-        rows.length ? [element("li", { className: "heading" }, name), ...rows.map((row) => this.row(row))] : [],
-      ),
+    const hadFocus = list.contains(document.activeElement) && document.activeElement !== list;
+    fill(
+      list,
+      ...sections.flatMap(({ heading, rows }) => [element("li", { className: "heading" }, heading), ...rows.map((row) => this.#row(row))]),
     );
-    if (hadFocus) list.querySelector(".chosen")?.focus();
-    byId("accepted").replaceChildren(...this.decided("accepted").map((code) => element("li", {}, code)));
+    this.#renderRemarks();
+    if (focus || hadFocus) (list.querySelector(".chosen") ?? list).focus({ preventScroll: !focus });
     this.mark(focus);
-    const unknown = [...added.map((row) => row.code), this.chosen].filter((code) => code && !details.has(code));
-    // A code that the hierarchy lacks keeps its empty title.
-    if (unknown.length) Promise.all(unknown.map(lookUp)).then(() => this.render(), () => {});
+    const unscored = this.rows.filter((row) => row.score === undefined || row.code === this.chosen);
+    this.suggestions.describe(unscored.map((row) => row.code));
+  }
+
+  #renderRemarks() {
+    const { prediction, failure } = this.suggestions;
+    const remark = (className, ...children) => element("li", { className }, ...children);
+    const retry = element("button", { onclick: () => this.suggestions.refresh(), accessKey: "y" }, "Try again");
+    fill(
+      byId("remarks"),
+      failure && remark("problem", `No suggestions. ${failure.message} `, retry),
+      ...(prediction?.flags ?? []).map((flag) => remark("flag", FLAGS[flag] ?? flag)),
+      ...(prediction?.warnings ?? []).map((words) => remark("flag", words)),
+      prediction?.auto && remark("quiet", "The model's certificate would let this answer pass unreviewed."),
+      prediction && !prediction.codes.length && remark("quiet", "No code is sure enough to suggest."),
+    );
   }
 
   mark(reveal = false) {
-    list.classList.toggle("stale", this.isStale());
-    const rows = this.isStale() ? [] : this.rows;
-    const counts = (row) => (this.decisions.get(row.code) ?? (this.prediction?.codes.includes(row.code) && "accepted")) === "accepted";
+    const { isStale } = this.suggestions;
+    list.classList.toggle("stale", isStale && !this.suggestions.failure);
+    const rows = isStale ? [] : this.rows;
+    const counts = ({ code }) => (this.review.decisionOn(code) ?? (this.suggestions.isInAnswer(code) && "accepted")) === "accepted";
     const chosen = rows.find((row) => row.code === this.chosen);
-    highlight(rows.filter(counts).flatMap((row) => row.evidence ?? []), chosen?.evidence ?? [], reveal);
+    highlight(rows.filter(counts).flatMap((row) => row.evidence), chosen?.evidence ?? [], reveal);
   }
 
-  row(row) {
-    const decision = this.decisions.get(row.code);
+  #row(row) {
+    const decision = this.review.decisionOn(row.code);
     const isChosen = row.code === this.chosen;
-    const score = (own) => (own.score === undefined ? "" : this.calibrated ? percent(own.score) : own.score.toFixed(2));
-    const button = (properties, act, ...children) =>
-      element("button", { ...properties, onclick: (event) => (event.stopPropagation(), act()) }, ...children);
-    const decider = (verb, own, sign) =>
-      button(
-        { className: verb.toLowerCase(), ariaLabel: `${verb} ${row.code}`, title: verb, ariaPressed: String(decision === own), tabIndex: -1 },
-        () => this.decide(row.code, own),
-        sign,
-      );
-    const tags = [
-      row.backed_off && "Backed off",
-      row.assignable === false && "Not assignable",
-      row.picked_by === "memory" && "Always coded so",
-    ].filter(Boolean);
-    const beneath = this.beneath(row).map((child, at) =>
-      button(
-        { tabIndex: isChosen ? 0 : -1 },
-        () => this.add(child.code, row.code),
-        isChosen && at < 9 && element("kbd", {}, String(at + 1)),
-        element("b", {}, child.code),
-        element("span", {}, child.title),
-        element("span", { className: "quiet" }, score(child)),
-      ),
-    );
-    const place = isChosen && details.get(row.code)?.path.map((up) => up.title || up.code).join(" › ");
-    const made = element(
+    const reasons = isChosen ? row.reasons : row.reasons.filter((reason, place) => place === 0 || contextOf(reason));
+    const ancestry = isChosen && details.get(row.code)?.path.map((step) => step.title || step.code).join(" › ");
+    const beneath = this.suggestions.beneath(row, isChosen).map((child, place) => this.#child(row, child, isChosen ? place + 1 : null));
+    const canLead = isChosen && this.review.content.accepted.indexOf(row.code) > 0;
+    return element(
       "li",
       {
         className: `row ${decision ?? ""} ${isChosen ? "chosen" : ""}`,
+        dataset: { code: row.code },
         tabIndex: isChosen || (!this.chosen && row === this.rows[0]) ? 0 : -1,
         onclick: () => this.choose(row.code),
       },
       element("div", { className: "name" }, element("b", {}, row.code), " ", row.title),
-      element("div", { className: "decide" }, decider("Accept", "accepted", "✓"), decider("Reject", "rejected", "✕")),
+      element("div", { className: "decide" }, this.#decider(row, "Accept", "accepted", "✓"), this.#decider(row, "Reject", "rejected", "✕")),
       element(
         "div",
         { className: "facts" },
         row.score !== undefined && element("progress", { value: row.score, ariaHidden: "true" }),
-        row.score !== undefined && element("span", {}, score(row)),
-        ...tags.map((tag) => element("span", { className: "tag" }, tag)),
+        row.score !== undefined && element("span", {}, scoreOf(row)),
+        ...this.#tags(row).map((tag) => element("span", { className: "tag" }, tag)),
         element("span", {}, row.path.join(" › ")),
       ),
-      place ? element("div", { className: "place" }, place) : null,
+      ...reasons.map((reason) => element("div", { className: contextOf(reason) ? "reason context" : "reason" }, reason)),
+      ancestry && element("div", { className: "reason" }, ancestry),
+      canLead && this.#button({ className: "lead", tabIndex: -1 }, () => this.review.move(row.code, 0), "Put first"),
       beneath.length > 0 && element("div", { className: "beneath" }, ...beneath),
     );
-    made.dataset.code = row.code;
-    return made;
   }
+
+  #tags(row) {
+    return [
+      row.inPlaceOf && `In place of ${row.inPlaceOf}`,
+      row.backed_off && "Backed off",
+      row.assignable === false && "Not assignable",
+      row.isUnknown && "Not a code of this model",
+      PICKED_BY[row.picked_by],
+      this.review.decisionOn(row.code) === "accepted" && this.suggestions.hasLostEvidence(row.code) && "Its evidence was edited away",
+    ].filter(Boolean);
+  }
+
+  #decider(row, verb, decision, sign) {
+    const ariaPressed = String(this.review.decisionOn(row.code) === decision);
+    const properties = { className: verb.toLowerCase(), ariaLabel: `${verb} ${row.code}`, title: verb, ariaPressed, tabIndex: -1 };
+    const decide = () => {
+      this.review.decide(row.code, decision);
+      this.choose(row.code);
+    };
+    return this.#button(properties, decide, sign);
+  }
+
+  #child(row, child, number) {
+    return this.#button(
+      { tabIndex: number > NUMBER_KEYS ? 0 : -1 },
+      () => this.#replace(row, child),
+      number && number <= NUMBER_KEYS && element("kbd", {}, String(number)),
+      element("b", {}, child.code),
+      element("span", { className: "title" }, child.title),
+      element("span", { className: "quiet" }, scoreOf(child)),
+    );
+  }
+
+  #button(properties, act, ...children) {
+    const onclick = (event) => {
+      event.stopPropagation();
+      act();
+    };
+    return element("button", { ...properties, onclick, disabled: this.review.isSomeoneElses }, ...children);
+  }
+}
+
+function scoreOf({ score }) {
+  if (score === undefined) return "";
+  return session.model.calibrated ? percent(score) : score.toFixed(2);
 }

@@ -1,68 +1,96 @@
-// The box that adds a code by its number or its words.
+// The box that adds a code by its number or its words. The focus stays in it, so what is typed next is no shortcut.
 
-import { json, latestOnly, pause } from "./api.js";
-import { byId, element, say } from "./dom.js";
+import { json, latestOnly, query } from "./api.js";
+import { byId, element, fill, pause, say } from "./dom.js";
 
-export function setUpSearch(add) {
-  const box = byId("search");
-  const list = byId("found");
-  let found = [];
-  let at = 0;
-  let searching = Promise.resolve();
+const SEARCH_AFTER = 120; // milliseconds
+const box = byId("search");
+const list = byId("found");
 
-  function show() {
-    const options = found.map(({ code, title, assignable }, place) =>
-      element(
-        "li",
-        { id: `found-${place}`, role: "option", ariaSelected: String(place === at), onmousedown: (event) => (event.preventDefault(), pick(place)) },
-        element("b", {}, code),
-        ` ${title} `,
-        !assignable && element("span", { className: "quiet" }, "(not assignable)"),
-      ),
-    );
-    list.replaceChildren(...(options.length ? options : [element("li", { className: "quiet" }, "No code matches.")]));
-    list.hidden = !box.value.trim() || document.activeElement !== box;
-    box.ariaExpanded = String(!list.hidden);
-    box.setAttribute("aria-activedescendant", options[at]?.id ?? "");
-    options[at]?.scrollIntoView({ block: "nearest" });
+export class Search {
+  /** Resolves, once the code that Enter asked for is known, with whether it was added. */
+  adding = Promise.resolve(true);
+
+  #found = [];
+  #foundFor = "";
+  #place = 0;
+
+  /** `adder()` gives the function that adds a code to the note that is in hand at that moment. */
+  constructor(adder) {
+    this.adder = adder;
+    box.addEventListener("input", () => this.#search(SEARCH_AFTER).catch((error) => say(error.message, true)));
+    box.addEventListener("blur", () => this.#show());
+    box.addEventListener("keydown", (event) => this.#onKey(event));
+    list.addEventListener("mousedown", (event) => event.preventDefault()); // which would take the focus
   }
 
-  function pick(place) {
-    if (!found[place]) return;
-    const { code } = found[place];
+  clear() {
     box.value = "";
-    found = [];
-    add(code);
-    show();
+    this.#search(0);
+    this.#show();
   }
 
-  const search = latestOnly(
-    async (isLatest) => {
-      await pause(120);
-      return isLatest() && box.value.trim() ? json(`codes?q=${encodeURIComponent(box.value.trim())}`) : [];
+  #search = latestOnly(
+    async (signal, delay) => {
+      await pause(delay);
+      const words = box.value.trim();
+      return [words, words && !signal.aborted ? await json(query("codes", { q: words }), undefined, { signal }) : []];
     },
-    (codes) => {
-      [found, at] = [codes, 0];
-      show();
+    ([words, codes]) => {
+      this.#foundFor = words;
+      this.#found = codes;
+      this.#place = 0;
+      this.#show();
     },
   );
 
-  box.addEventListener("input", () => {
-    searching = search().catch((error) => {
-      found = [];
-      say(error.message, true);
-    });
-  });
-  box.addEventListener("blur", show);
-  box.addEventListener("keydown", async (event) => {
+  #onKey(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       event.preventDefault();
-      at = Math.min(Math.max(at + step, 0), found.length - 1);
-      show();
-    } else if (event.key === "Enter" && !event.ctrlKey && !event.metaKey) {
-      await searching; // so that a quick Enter never takes the match for what was typed before
-      pick(at);
+      this.#place = Math.max(Math.min(this.#place + step, this.#found.length - 1), 0);
+      this.#show();
+    } else if (event.key === "Enter" && !event.ctrlKey && !event.metaKey && !event.isComposing && box.value.trim()) {
+      const adding = (this.adding = this.#addTyped(box.value.trim(), this.adder(), this.adding));
+      adding.then(() => adding === this.adding && (this.adding = Promise.resolve(true)));
     }
-  });
+  }
+
+  /** A quick Enter never takes the match for what was typed before, and codes are added in the order typed. */
+  async #addTyped(words, add, earlier) {
+    const known = words === this.#foundFor ? [this.#found[this.#place]] : null;
+    this.clear();
+    try {
+      const [match] = known ?? (await json(query("codes", { q: words })));
+      if (!match) throw new Error("No code matches that.");
+      const wereAdded = await earlier;
+      add(match.code);
+      return wereAdded;
+    } catch (error) {
+      box.value ||= words;
+      say(`No code was added. ${error.message}`, true);
+      return false;
+    }
+  }
+
+  #show() {
+    const options = this.#found.map(({ code, title, assignable }, place) => {
+      const onclick = () => {
+        this.clear();
+        this.adder()(code);
+      };
+      return element(
+        "li",
+        { id: `found-${place}`, role: "option", ariaSelected: String(place === this.#place), onclick },
+        element("b", {}, code),
+        ` ${title} `,
+        !assignable && element("span", { className: "quiet" }, "(not assignable)"),
+      );
+    });
+    fill(list, ...options, !options.length && element("li", { className: "quiet", role: "option", ariaDisabled: "true" }, "No code matches."));
+    list.hidden = !box.value.trim() || document.activeElement !== box;
+    box.ariaExpanded = String(!list.hidden);
+    box.setAttribute("aria-activedescendant", list.hidden ? "" : (options[this.#place]?.id ?? ""));
+    options[this.#place]?.scrollIntoView({ block: "nearest" });
+  }
 }
