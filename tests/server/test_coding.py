@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fastapi.testclient import TestClient
-from helpers import notes, write_table
+from helpers import notes
 from prometheus_client.parser import text_string_to_metric_families
 from server_helpers import PATIENCE, REVIEW, wait_until
 
@@ -135,11 +135,9 @@ def test_half_an_emoji_is_coded_with_its_offsets_intact(client):
     assert (reply["codes"], reply["suggestions"][0]["evidence"][0]["end"]) == (["L2"], len("? Has pneumonia"))
 
 
-def test_the_check_route_reports_what_the_command_does(client, served_model, tmp_path, run):
-    table = write_table(tmp_path / "coded.csv", [("id", "codes"), ("1", "L;S;Z9")])
-    line = json.loads(run("check", table, "--hierarchy", served_model, "--json")[1])
+def test_the_check_route_reports_what_the_library_does(client, coder):
     problems = client.post("/v1/check", json={"codes": ["L", "S", "Z9"]}).json()["problems"]
-    assert problems == line["problems"]
+    assert problems == [problem.to_json() for problem in hicu.check(["L", "S", "Z9"], coder.hierarchy)]
     assert [problem["codes"] for problem in problems] == [["L"], ["Z9"]]
 
 

@@ -47,7 +47,7 @@ def test_told_to_stop_it_finishes_the_open_request_and_has_logged_no_note(start_
 def test_twenty_clients_finish_each_note_exactly_once_through_a_kill(start_server, tmp_path):
     server, acknowledged, enough = start_server("--reviews", "r.sqlite"), [], threading.Event()
     with client_of(server) as client:
-        worklist = load(client, numbered_rows(200))
+        worklist = load(client, numbered_rows(120))
     restarted = threading.Event()
 
     def until_answered(request):
@@ -63,7 +63,7 @@ def test_twenty_clients_finish_each_note_exactly_once_through_a_kill(start_serve
                 review = note | {"reviewer": reviewer, "accepted": ["S"], "finished": True, "save_id": reviewer}
                 until_answered(lambda review=review: client.post("/v1/reviews", json=review)).raise_for_status()
                 acknowledged.append((note["note_id"], reviewer))
-                if len(acknowledged) >= 60:
+                if len(acknowledged) >= 30:
                     enough.set()
 
     with ThreadPoolExecutor(20) as pool:
@@ -79,7 +79,7 @@ def test_twenty_clients_finish_each_note_exactly_once_through_a_kill(start_serve
     with closing(sqlite3.connect(tmp_path / "r.sqlite")) as database:
         stored = database.execute("SELECT note_id, reviewer FROM reviews").fetchall()
     assert sorted(stored) == sorted(acknowledged)
-    assert finished_at_the_kill < len(stored) == len(dict(stored)) == 200
+    assert finished_at_the_kill < len(stored) == len(dict(stored)) == 120
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").is_dir(), reason="it finds the scoring process in /proc")

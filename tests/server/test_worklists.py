@@ -95,7 +95,9 @@ def test_no_patients_review_replaces_or_inherits_anothers(client):
     assert [len(worklist["warnings"]) for worklist in lists] == [2, 1]
     taken = [note for worklist in lists for note in drain(client, worklist)]
     assert len({note["note_id"] for note in taken}) == len(exported(client)) == 4
-    assert {(row["text"], row["patient"]) for row in exported(client)} == {row[1:] for rows in files for row in rows[1:]}
+    assert {(row["text"], row["patient"]) for row in exported(client)} == {
+        row[1:] for rows in files for row in rows[1:]
+    }
     assert load(client, files[1], "again.csv")["finished"] == 2
 
 
@@ -124,7 +126,9 @@ def test_another_text_or_patient_cannot_be_saved_under_a_listed_id(client, chang
         ("notes.csv.gz", b"\x1f\x8b\x08", "Unpack it"),
     ],
 )
-def test_a_file_that_cannot_be_loaded_gets_advice_for_the_page_and_leaves_nothing(client, database, name, content, words):
+def test_a_file_that_cannot_be_loaded_gets_advice_for_the_page_and_leaves_nothing(
+    client, database, name, content, words
+):
     reply = client.post("/v1/worklists", params={"name": name}, content=content)
     assert reply.status_code == 422
     assert words in reply.json()["detail"] and "--" not in reply.json()["detail"]
@@ -134,7 +138,7 @@ def test_a_file_that_cannot_be_loaded_gets_advice_for_the_page_and_leaves_nothin
 
 def test_columns_and_an_encoding_can_be_chosen(client):
     content = "Ward 3\nMRN;Note No;Note\np1;7;Ménière\n".encode("cp1252")
-    found = client.post("/v1/worklists/columns?name=a.csv", content=content).json()
+    found = client.post("/v1/worklists/columns?name=a.csv&encoding=cp1252", content=content).json()
     assert found == {"columns": ["mrn", "note_no", "note"], "usual": {"id": "", "text": "", "patient": ""}}
     chosen = {"id_column": "note_no", "text_column": "note", "patient_column": "mrn", "encoding": "cp1252"}
     worklist = client.post("/v1/worklists", params={"name": "a.csv", **chosen}, content=content).json()
@@ -156,7 +160,9 @@ def test_bad_rows_are_listed_and_doubtful_ones_are_kept_with_a_warning(client):
     assert len(drain(client, worklist)) == len(exported(client)) == 2
 
 
-def test_a_load_that_the_server_did_not_finish_is_never_seen_and_is_cleared_away(client, connect, database, monkeypatch):
+def test_a_load_that_the_server_did_not_finish_is_never_seen_and_is_cleared_away(
+    client, connect, database, monkeypatch
+):
     def killed(*_):
         raise OSError
 
@@ -172,7 +178,9 @@ def test_a_load_that_the_server_did_not_finish_is_never_seen_and_is_cleared_away
 
 
 def test_a_list_can_be_filtered_searched_and_paged(client):
-    worklist = load(client, [("id", "text", "patient"), ("a", "ÚLCERA 5%", "p1"), ("b", "Asthma", "p2"), ("c", "x", "")])
+    worklist = load(
+        client, [("id", "text", "patient"), ("a", "ÚLCERA 5%", "p1"), ("b", "Asthma", "p2"), ("c", "x", "")]
+    )
     save(client, {"note_id": "a", "text": "ÚLCERA 5%"}, "R1")
     save(client, {"note_id": "b", "text": "Asthma"}, "R2", finished=False)
 

@@ -24,6 +24,7 @@ from hicu.cli import (
     serve,
     train,
     update,
+    users,
 )
 from hicu.errors import HicuError
 from hicu.utils.processes import launched_place
@@ -51,6 +52,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(imports.app, name="import")
+app.add_typer(users.app, name="users")
 
 
 def _print_version(asked: bool) -> None:

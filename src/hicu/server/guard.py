@@ -83,7 +83,9 @@ class Guard:
             too_large = TooLarge(f"The file is over {LARGEST_UPLOAD // 2**20:,} MB. Split it.")
             receive = _limited(receive, headers, LARGEST_UPLOAD, too_large)
         else:
-            too_large = TooLarge(f"The body is over {LARGEST_BODY // 2**20} MB. Send it in parts, or use `hicu predict`.")
+            too_large = TooLarge(
+                f"The body is over {LARGEST_BODY // 2**20} MB. Send it in parts, or use `hicu predict`."
+            )
             receive = await _read_ahead(_limited(receive, headers, LARGEST_BODY, too_large))
         await self.app(scope, receive, send)
 

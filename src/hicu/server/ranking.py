@@ -1,6 +1,5 @@
 """Score the notes of worklists in the background, so that the least certain come first."""
 
-import logging
 import threading
 from collections import defaultdict
 from collections.abc import Callable
@@ -15,8 +14,6 @@ from hicu.server.store import ranks
 from hicu.server.store.database import Database, Unavailable
 from hicu.server.worker import Options
 
-logger = logging.getLogger(__name__)
-
 _NOTES_AT_ONCE = 256
 _SUGGESTIONS = 20  # that certainty is judged by
 _REAL_DOUBT = 0.1  # a score this far from 0 and from 1 is one more decision to make
@@ -30,6 +27,12 @@ def certainty(prediction: Prediction) -> float:
     doubts = [max(min(suggestion.score, 1 - suggestion.score), 0) for suggestion in prediction.suggestions]
     decisions = max(len(prediction.codes) + 1, 2 * sum(doubt > _REAL_DOUBT for doubt in doubts))
     return max(1 - 2 * sum(doubts) / decisions, 0.0)
+
+
+def drift_warning(monitor: DriftMonitor, predictions: list[Prediction]) -> str | None:
+    """The warning, if drift begins within these predictions."""
+    warnings = [monitor.observe(one.auto, one.flags) for one in predictions if one.status != "error"]
+    return next(filter(None, [*warnings, monitor.finish()]), None)
 
 
 class Ranking:
@@ -104,9 +107,6 @@ class Ranking:
 
     def _watch_for_drift(self, worklist: str, predictions: list[Prediction]) -> None:
         with self._monitoring:
-            monitor = self._monitors[worklist]
-            was_drifted = monitor.drifted
-            warnings = [monitor.observe(one.auto, one.flags) for one in predictions if one.status != "error"]
-            warning = next(filter(None, warnings), None) or monitor.finish()
-        if warning and not was_drifted:
+            warning = drift_warning(self._monitors[worklist], predictions)
+        if warning:
             ranks.add_warning(self._database, worklist, warning)

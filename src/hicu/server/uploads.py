@@ -68,9 +68,11 @@ class Upload:
         if not first_rows:
             raise self._no_rows()
         first = first_rows[0]
+        if first.problem == BAD_BYTE:
+            raise self._wrong_encoding(first.place)
         if not first.scraps:
             names = list(first.cells)
-        elif known or first.problem == BAD_BYTE:
+        elif known:
             names = list(first.scraps[0][0])
         else:  # a title stood in for the header, and this row, with its many cells, is the header
             names = list(map(column_key, first.scraps[0][1]))
@@ -166,7 +168,9 @@ class Upload:
         for column in columns:
             with suppress(HicuError):
                 first_rows = self._first_rows([column])
-                if not first_rows or any(row.has(column) or row.scraps for row in first_rows):
+                if not first_rows or any(
+                    row.has(column) or row.scraps or row.problem == BAD_BYTE for row in first_rows
+                ):
                     return column
         return None
 

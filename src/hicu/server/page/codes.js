@@ -68,7 +68,7 @@ export class CodeList {
   #renderRemarks() {
     const { prediction, failure } = this.suggestions;
     const remark = (className, ...children) => element("li", { className }, ...children);
-    const retry = element("button", { onclick: () => this.suggestions.refresh(), accessKey: "y" }, "Try again");
+    const retry = element("button", { onclick: () => this.suggestions.refresh(), ariaKeyShortcuts: "Alt+Y" }, "Try again");
     fill(
       byId("remarks"),
       failure && remark("problem", `No suggestions. ${failure.message} `, retry),

@@ -1,5 +1,5 @@
 // The keyboard. A letter or digit decides only while a code's row has the focus, and never as part of a word.
-// Each button's key is its `accesskey`, so the browser chooses the modifier that is free on this system.
+// Each control names its own Alt key, in `aria-keyshortcuts`.
 
 import { ask, byId, element, fill, say } from "./dom.js";
 import { session } from "./session.js";
@@ -54,31 +54,37 @@ export function setUpKeys(desk) {
   }
 
   document.addEventListener("keydown", (event) => {
-    if (document.querySelector("dialog[open]") || event.altKey || event.isComposing || !event.key) return;
+    if (document.querySelector("dialog[open]") || event.isComposing || !event.key) return;
     const key = event.key.toLowerCase();
     const isInField = event.target.matches("select, input, textarea:not([readonly])");
     const isInText = event.target.matches("textarea");
     let act;
-    if (event.ctrlKey || event.metaKey) act = withControl[key] ?? (!isInField && withControlOutsideFields[key]);
+    if (event.altKey) act = !event.ctrlKey && !event.metaKey && withAlt(event, isInField);
+    else if (event.ctrlKey || event.metaKey) act = withControl[key] ?? (!isInField && withControlOutsideFields[key]);
     else if (key === "escape") act = () => (byId("codes").focus(), desk.codes.step(0));
     else if (key.length === 1 && byId("codes").contains(event.target)) return onCharacter(event, key);
     else if (!isInField && !isInText) act = outsideFields[key] ?? (event.target !== byId("message") && inTheList[key]);
     if (!act) return;
     run = null;
     event.preventDefault();
-    if (!(event.repeat && key in withControl)) act(event);
+    if (!(event.repeat && (event.altKey || key in withControl))) act(event);
   });
   document.addEventListener("pointerdown", () => (run = null));
   byId("help").onclick = showKeys;
 }
 
+const controlsWithKeys = () => [...document.querySelectorAll("[aria-keyshortcuts]")];
+
+/** On a Mac, Alt with a letter types another character, so there the key's place counts, and only outside fields. */
+function withAlt({ key, code }, isInField) {
+  const letter = /^[ -~]$/.test(key) || isInField ? key.toUpperCase() : code.replace("Key", "");
+  const control = controlsWithKeys().find((one) => one.ariaKeyShortcuts === `Alt+${letter}` && one.offsetParent && !one.disabled);
+  return control && (() => (control.matches("button, a, summary") ? control.click() : control.focus()));
+}
+
 function showKeys() {
-  const isMac = navigator.platform.startsWith("Mac");
-  const controls = [...document.querySelectorAll("[accesskey]")];
-  const rows = controls.map((control) => {
-    const keys = control.accessKeyLabel || `${isMac ? "Ctrl+Option" : "Alt"}+${control.accessKey.toUpperCase()}`;
-    return element("div", {}, element("dt", {}, element("kbd", {}, keys)), element("dd", {}, control.ariaLabel ?? control.dataset.name ?? control.textContent));
-  });
-  fill(byId("access-keys"), ...rows);
+  const nameOf = (control) => control.ariaLabel ?? control.dataset.name ?? control.textContent;
+  const row = (control) => element("div", {}, element("dt", {}, element("kbd", {}, control.ariaKeyShortcuts)), element("dd", {}, nameOf(control)));
+  fill(byId("control-keys"), ...controlsWithKeys().map(row));
   ask(byId("keys-dialog"));
 }

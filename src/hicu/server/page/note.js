@@ -105,7 +105,7 @@ export class NotePanel {
     const [words, ...actions] = this.#whatIsInTheWay();
     if (words === this.#notice) return;
     this.#notice = words;
-    const buttons = actions.filter(Boolean).map(([label, accessKey, onclick]) => element("button", { accessKey, onclick }, label));
+    const buttons = actions.filter(Boolean).map(([label, key, onclick]) => element("button", { ariaKeyShortcuts: key, title: key, onclick }, label));
     fill(byId("notice"), words && element("span", {}, words), ...buttons);
   }
 
@@ -114,12 +114,12 @@ export class NotePanel {
     const { failure, status, stored, holder, isSomeoneElses } = desk.review;
     if (failure?.status === 409) {
       const canGoOn = failure.reason === "version" || (failure.reason === "held" && session.isLead);
-      const mine = canGoOn && ["Save mine after it", "m", desk.saveMineAfterTheirs];
-      return [`Your changes are not saved. ${failure.message}`, ["Open the saved one", "u", desk.openTheirs], mine];
+      const mine = canGoOn && ["Save mine after it", "Alt+M", desk.saveMineAfterTheirs];
+      return [`Your changes are not saved. ${failure.message}`, ["Open the saved one", "Alt+U", desk.openTheirs], mine];
     }
-    if (status === "retrying") return [`${failure.message} Your work is on this page, which keeps trying to save it.`, ["Try now", "m", desk.tryAgain]];
-    if (status === "refused") return [`Your changes are not saved. ${failure.message}`, ["Try again", "m", desk.tryAgain]];
-    if (isSomeoneElses) return [`${holder} has this note, so it is locked.`, session.isLead && ["Take it over", "m", desk.takeOver]];
+    if (status === "retrying") return [`${failure.message} Your work is on this page, which keeps trying to save it.`, ["Try now", "Alt+M", desk.tryAgain]];
+    if (status === "refused") return [`Your changes are not saved. ${failure.message}`, ["Try again", "Alt+M", desk.tryAgain]];
+    if (isSomeoneElses) return [`${holder} has this note, so it is locked.`, session.isLead && ["Take it over", "Alt+M", desk.takeOver]];
     if (stored.isFinished && status === "changed") return ["The export keeps the finished review until you finish these changes."];
     return [""];
   }

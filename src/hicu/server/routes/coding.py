@@ -9,11 +9,11 @@ from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
 from hicu.coder.drift import DriftMonitor
-from hicu.coder.model import FittedModel
 from hicu.coder.predictions import Prediction
-from hicu.coder.suggest import confidence_levels
+from hicu.coder.suggest import confidence_levels, voids_certificate
 from hicu.corpus.encounter import Encounter
 from hicu.corpus.notes import Note
+from hicu.server.ranking import drift_warning
 from hicu.server.routes.common import encounter_in, with_warnings
 from hicu.server.schemas import BatchIn, BatchOut, CheckIn, CodeDetailOut, CodeOut, PredictionOut, SuggestIn
 from hicu.server.scoring import Failed, Job, Scoring
@@ -23,10 +23,7 @@ from hicu.tasks.check import Checker
 
 logger = logging.getLogger(__name__)
 
-
-def codes_phrases(fitted: FittedModel) -> bool:
-    """Whether the model is one for verbatims, which have a code each, and not for notes."""
-    return fitted.rule.single_label
+_UNAUDITED = "These options give other answers than the certificate was made for, so none passes unreviewed."
 
 
 def coding_routes(service: Service) -> APIRouter:
@@ -35,6 +32,9 @@ def coding_routes(service: Service) -> APIRouter:
     hierarchy = service.hierarchy
     checker = Checker(hierarchy)
     recent_drift = DriftMonitor(fitted)
+
+    def is_unaudited(asked: SuggestIn | BatchIn) -> bool:
+        return voids_certificate(fitted, asked.min_confidence, asked.assignable_only)
 
     async def predictions_for(notes: list[Note], asked: SuggestIn | BatchIn, request: Request) -> list[Prediction]:
         options = Options(
@@ -49,7 +49,8 @@ def coding_routes(service: Service) -> APIRouter:
         for prediction in predictions:
             service.metrics.notes.labels(prediction.status).inc()
             service.metrics.auto.inc(bool(prediction.auto))
-            if prediction.status != "error" and (warning := recent_drift.observe(prediction.auto, prediction.flags)):
+            is_watched = prediction.status != "error" and not is_unaudited(asked)
+            if is_watched and (warning := recent_drift.observe(prediction.auto, prediction.flags)):
                 logger.warning("%s", warning)
         service.metrics.drifted.set(recent_drift.drifted)
         return predictions
@@ -66,7 +67,7 @@ def coding_routes(service: Service) -> APIRouter:
             "code_systems": fitted.code_systems,
             "calibrated": fitted.calibrated,
             "certified": fitted.certificate is not None,
-            "phrases": codes_phrases(fitted),
+            "phrases": fitted.codes_verbatims,
             "assignable_only": fitted.assignable_only,
             "reviews": service.stores_reviews,
             "facts": fitted.card.facts,
@@ -79,7 +80,10 @@ def coding_routes(service: Service) -> APIRouter:
         note = Note("text" if asked.id is None else asked.id, asked.text, encounter=encounter)
         (prediction,) = await predictions_for([note], asked, request)
         if prediction.status == "error" and not note.error:
+            logger.error("%s", prediction.error)
             raise Failed
+        if is_unaudited(asked):
+            warnings.append(_UNAUDITED)
         return JSONResponse(with_warnings(prediction.to_dict(), warnings))
 
     @routes.post("/suggest/batch", response_model=BatchOut)
@@ -93,7 +97,9 @@ def coding_routes(service: Service) -> APIRouter:
             note_id = str(position) if given.id is None else given.id
             notes.append(Note(note_id, given.text, encounter=_filled(encounter, default)))
         predictions = await predictions_for(notes, asked, request)
-        if drift := _drift_warning(fitted, predictions):
+        if is_unaudited(asked):
+            warnings.append(_UNAUDITED)
+        elif drift := drift_warning(DriftMonitor(fitted), predictions):
             warnings.append(drift)
         return JSONResponse(with_warnings({"predictions": [one.to_dict() for one in predictions]}, warnings))
 
@@ -141,9 +147,3 @@ async def _unless_client_leaves(scoring: Scoring, job: Job, request: Request) ->
 
 def _filled(encounter: Encounter, default: Encounter) -> Encounter:
     return default._replace(**{name: value for name, value in encounter._asdict().items() if value is not None})
-
-
-def _drift_warning(fitted: FittedModel, predictions: list[Prediction]) -> str | None:
-    monitor = DriftMonitor(fitted)
-    warnings = [monitor.observe(one.auto, one.flags) for one in predictions if one.status != "error"]
-    return next(filter(None, warnings), None) or monitor.finish()

@@ -13,7 +13,6 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from hicu.errors import HicuError
-from hicu.server.routes.coding import codes_phrases
 from hicu.server.routes.common import AnyCaller, Lead
 from hicu.server.schemas import Name, NextIn, NextOut
 from hicu.server.service import Service
@@ -60,7 +59,7 @@ def worklist_routes(service: Service) -> APIRouter:
             raise Unavailable(f"{folder}: the upload cannot be written there ({error.strerror}).") from None
 
     def store(file: IO[bytes], options: WorklistOptions, created_by: str) -> dict[str, Any]:
-        repeats_once = options.repeats == "once" if options.repeats else codes_phrases(service.fitted)
+        repeats_once = options.repeats == "once" if options.repeats else service.fitted.codes_verbatims
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256")  # type: ignore[arg-type]
         digest.update(options.model_dump_json(exclude={"reviewer"}).encode())
@@ -122,7 +121,9 @@ def worklist_routes(service: Service) -> APIRouter:
         worklists.summary(service.database, worklist)
         loading.remove(service.database, worklist)
 
-    @routes.post("/worklists/{worklist}/next", response_model=NextOut, responses={204: {"description": "None is free."}})
+    @routes.post(
+        "/worklists/{worklist}/next", response_model=NextOut, responses={204: {"description": "None is free."}}
+    )
     def take_next(worklist: str, caller: AnyCaller, asked: NextIn | None = None) -> Any:
         """Reserve a note. Until it is finished or skipped, asking again gives the same one."""
         asked = asked or NextIn()

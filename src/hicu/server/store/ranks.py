@@ -79,9 +79,10 @@ def store(database: Database, worklist: str, ranked: Sequence[tuple[Unranked, Ra
 
 
 def add_warning(database: Database, worklist: str, warning: str) -> None:
+    """A warning with the first sentence of an earlier one is not added."""
     with database.writing() as connection:
         connection.execute(
             "UPDATE worklists SET warnings = json_insert(warnings, '$[#]', :warning) "
-            "WHERE id = :id AND :warning NOT IN (SELECT value FROM json_each(warnings))",
-            {"id": worklist, "warning": warning},
+            "WHERE id = :id AND NOT instr(warnings, :opening)",
+            {"id": worklist, "warning": warning, "opening": warning.partition(". ")[0]},
         )

@@ -51,7 +51,9 @@ def stored_stamp(database: Database, note_id: str, base_version: int, save_id: s
         return _stored_stamp(connection, note_id, base_version, save_id)
 
 
-def _stored_stamp(connection: sqlite3.Connection, note_id: str, base_version: int, save_id: str | None) -> Review | None:
+def _stored_stamp(
+    connection: sqlite3.Connection, note_id: str, base_version: int, save_id: str | None
+) -> Review | None:
     row = connection.execute(
         "SELECT note_id, version, saved_at FROM reviews WHERE note_id = ? AND version = ? AND save_id = ?",
         [note_id, base_version + 1, save_id],

@@ -1,0 +1,112 @@
+"""Real browsers, and servers in this process for them to visit."""
+
+import os
+import shutil
+import threading
+from contextlib import ExitStack
+
+import httpx
+import pytest
+import uvicorn
+from playwright.sync_api import expect, sync_playwright
+from server_helpers import PATIENCE, wait_until
+
+from hicu.server.app import listen, make_app
+
+PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
+WAIT = 30_000  # milliseconds, which only a failing test uses up
+
+
+def launch(playwright, name, program):
+    if name == "chromium":
+        return playwright.chromium.launch(executable_path=program, args=["--disable-quic"]).new_context()
+    # The stock Firefox is driven through WebDriver BiDi, which cannot yet imitate media features.
+    features = dict.fromkeys(("color_scheme", "contrast", "forced_colors", "reduced_motion"), "null")
+    return playwright.firefox.launch(channel="moz-firefox", executable_path=program).new_context(**features)
+
+
+@pytest.fixture(scope="module")
+def browsers():
+    """A function that gives the browser of a name, which is launched once."""
+    launched = {}
+    expect.set_options(timeout=WAIT)
+    with sync_playwright() as playwright:
+
+        def get(name):
+            program = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
+            if program is None:
+                (pytest.fail if os.environ.get("CI") else pytest.skip)(
+                    f"no {name} on PATH: install it to test the page"
+                )
+            if name not in launched:
+                launched[name] = launch(playwright, name, program)
+            return launched[name]
+
+        yield get
+
+
+@pytest.fixture
+def browser_name():
+    return "chromium"
+
+
+@pytest.fixture
+def serve(coder, database):
+    """Start a server on a loopback port, and return a client of it. The client's `stop()` stops the server."""
+    with ExitStack() as running:
+
+        def start(coder=coder, database=database, port=0, **options):
+            listener = listen("127.0.0.1", port)
+            config = uvicorn.Config(make_app(coder, database, **options), log_config=None, access_log=False, ws="none")
+            server = uvicorn.Server(config)
+            thread = threading.Thread(target=server.run, args=([listener],))
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+            client = running.enter_context(httpx.Client(base_url=url, trust_env=False, timeout=PATIENCE, verify=False))
+
+            def stop():
+                server.should_exit = True
+                thread.join()
+
+            client.stop = stop
+            thread.start()
+            running.callback(stop)
+            wait_until(lambda: server.started)
+            return client
+
+        yield start
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def visit(browsers, browser_name, serve):
+    """Open a page as one reviewer. A script error, an alert or a breach of the policy fails the test."""
+    pages, faults = [], []
+
+    def on_dialog(dialog):
+        if dialog.type != "beforeunload":
+            faults.append(dialog.message)
+        dialog.accept()
+
+    def opened(server, path="", reviewer="R1"):
+        site = str(server.base_url)
+        page = browsers(browser_name).new_page()
+        pages.append(page)
+        page.set_default_timeout(WAIT)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", on_dialog)
+        page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+        page.on("request", lambda request: site.rstrip("/") in request.url or faults.append(request.url))
+        page.add_init_script(f"try {{ localStorage.reviewer = {reviewer or ''!r} }} catch {{}}")
+        page.goto(site + path)
+        if reviewer:
+            page.wait_for_selector("body[data-ready]")
+        return page
+
+    yield opened
+    for page in pages:
+        page.close()
+    assert faults == []
