@@ -1,11 +1,21 @@
 """Short ways to drive the review page."""
 
+import os
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 from server_helpers import REVIEW
 
-in_both_browsers = pytest.mark.parametrize("browser_name", ["chromium", "firefox"])
+NOTE = "😀 Me\u0301nie\u0300re <script>document.title='run'</script> 👍🏽 Has pneumonia. Has angina. Seen today."
 DRAFT = REVIEW | {"note_id": "draft", "text": "Has sepsis. Has angina.", "accepted": ["S"], "finished": False}
+
+
+def program(*names):
+    """The path of a browser. Without it the test is skipped, or in CI fails."""
+    if path := next(filter(None, map(shutil.which, names)), None):
+        return path
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no {names[0]} on PATH: install it to test the page")
 
 
 def row(page, code):

@@ -1,53 +1,27 @@
 """Real browsers, and servers in this process for them to visit."""
 
-import os
-import shutil
 import threading
 from contextlib import ExitStack
 
 import httpx
 import pytest
 import uvicorn
+from page_helpers import program
 from playwright.sync_api import expect, sync_playwright
 from server_helpers import PATIENCE, wait_until
 
 from hicu.server.app import listen, make_app
 
-PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 WAIT = 30_000  # milliseconds, which only a failing test uses up
 
 
-def launch(playwright, name, program):
-    if name == "chromium":
-        return playwright.chromium.launch(executable_path=program, args=["--disable-quic"]).new_context()
-    # The stock Firefox is driven through WebDriver BiDi, which cannot yet imitate media features.
-    features = dict.fromkeys(("color_scheme", "contrast", "forced_colors", "reduced_motion"), "null")
-    return playwright.firefox.launch(channel="moz-firefox", executable_path=program).new_context(**features)
-
-
 @pytest.fixture(scope="module")
-def browsers():
-    """A function that gives the browser of a name, which is launched once."""
-    launched = {}
+def chromium():
+    """Each test's server has its own port, so pages share no storage with those of other tests."""
+    path = program("chromium", "chromium-browser", "google-chrome")
     expect.set_options(timeout=WAIT)
     with sync_playwright() as playwright:
-
-        def get(name):
-            program = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
-            if program is None:
-                (pytest.fail if os.environ.get("CI") else pytest.skip)(
-                    f"no {name} on PATH: install it to test the page"
-                )
-            if name not in launched:
-                launched[name] = launch(playwright, name, program)
-            return launched[name]
-
-        yield get
-
-
-@pytest.fixture
-def browser_name():
-    return "chromium"
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"]).new_context()
 
 
 @pytest.fixture
@@ -82,7 +56,7 @@ def server(serve):
 
 
 @pytest.fixture
-def visit(browsers, browser_name, serve):
+def visit(chromium, serve):
     """Open a page as one reviewer. A script error, an alert or a breach of the policy fails the test."""
     pages, faults = [], []
 
@@ -93,7 +67,7 @@ def visit(browsers, browser_name, serve):
 
     def opened(server, path="", reviewer="R1"):
         site = str(server.base_url)
-        page = browsers(browser_name).new_page()
+        page = chromium.new_page()
         pages.append(page)
         page.set_default_timeout(WAIT)
         page.on("pageerror", lambda error: faults.append(error))

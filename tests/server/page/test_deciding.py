@@ -2,22 +2,19 @@
 
 from page_helpers import (
     DRAFT,
+    NOTE,
     button,
     expect_accepted,
     expect_open,
     expect_status,
     finish,
-    in_both_browsers,
     row,
     stored,
 )
 from playwright.sync_api import expect
 from server_helpers import exported
 
-NOTE = "😀 Me\u0301nie\u0300re <script>document.title='run'</script> 👍🏽 Has pneumonia. Has angina. Seen today."
 
-
-@in_both_browsers
 def test_review_a_note_by_keyboard_with_its_evidence_highlighted_and_reload_it(server, visit):
     page = visit(server)
     page.get_by_label("Note text").fill(NOTE)
@@ -45,7 +42,6 @@ def test_review_a_note_by_keyboard_with_its_evidence_highlighted_and_reload_it(s
     assert (page.title(), page.locator("main script, main img").count()) == ("hicu review", 0)
 
 
-@in_both_browsers
 def test_typing_never_changes_a_decision_and_a_locked_note_says_so(server, visit):
     server.post("v1/reviews", json=DRAFT)
     page = visit(server, "#draft")
@@ -73,7 +69,6 @@ def test_typing_never_changes_a_decision_and_a_locked_note_says_so(server, visit
     assert (review["text"], review["accepted"], review["rejected"]) == (DRAFT["text"], ["S", "L1"], [])
 
 
-@in_both_browsers
 def test_every_decision_and_change_of_order_has_a_key_and_can_be_undone(server, visit):
     server.post("v1/reviews", json=DRAFT)
     page = visit(server, "#draft")
