@@ -7,9 +7,8 @@ from functools import cache, cached_property
 import numpy as np
 
 from hicu.decisions.findings import Finding
-from hicu.hierarchy.alphabetic_index import TABLE_COLUMNS
 from hicu.scorers.base import ScoredBatch
-from hicu.scorers.terms.lookup.batch import look_up_batch, look_up_drug, look_up_external_cause
+from hicu.scorers.terms.lookup.batch import look_up_batch
 from hicu.scorers.terms.matcher import ByCode, Matcher, apart
 from hicu.scorers.terms.mentions import LEAST_SHARE, Mentions, find_mentions, look_up
 from hicu.scorers.terms.prominence import NOT_MEANT, REPORTABLE, Switches, section_weights
@@ -51,23 +50,7 @@ class NoteCoder:
             reasons=batch.reasons,
             findings=batch.findings,
             readings=tokens.readings,
-            lookup=self,
         )
-
-    def look_up(self, phrase: str, *, external_cause: bool = False) -> list[tuple[str, float]]:
-        if external_cause:
-            return look_up_external_cause(phrase, self.matcher)
-        findings = self.read([phrase]).findings
-        assert findings
-        best: dict[str, float] = {}
-        for finding in sorted(findings(0), key=lambda finding: -finding.score):
-            if not finding.context & Context.DENIED:
-                best.setdefault(finding.code, finding.score)
-        return list(best.items())
-
-    def drug_code(self, name: str, column: str) -> str | None:
-        (number,) = [place for place, heading in enumerate(TABLE_COLUMNS["drugs"]) if heading.startswith(column)]
-        return look_up_drug(name, number, self.matcher)
 
     @cached_property
     def _columns(self) -> dict[str, int]:

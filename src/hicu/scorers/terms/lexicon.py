@@ -43,13 +43,15 @@ _SIDE_WEIGHT = 0.07  # a side completes a code, and must not choose it
 
 class Fit(IntEnum):
     EXACT = 0  # bar inflection
-    VARIANT = 1  # another form, a synonym or a slip
-    IMPLIED = 2
+    SYNONYM = 1
+    VARIANT = 2  # an adjective for its noun, say, or a slip
+    IMPLIED = 3
 
 
 class Senses(NamedTuple):
     """The words that a form can be taken for without doubt, and how much it says: from 0.6 to 1, by its idf."""
 
+    form: str  # folded
     words: dict[str, Fit]
     weight: float
     is_unlisted: bool
@@ -95,7 +97,9 @@ class Lexicon:
             likeliest = max(strengths.values(), default=0.0)
             for number, strength in strengths.items():
                 if strength >= max(likeliest, _LEAST_FOR_A_SENSE):
-                    words = self._related(self.index.words[number]) | words | {self.index.words[number]: Fit.VARIANT}
+                    meant = self.index.words[number]
+                    kin = {word: max(fit, Fit.VARIANT) for word, fit in self._related(meant).items()}
+                    words = kin | {meant: Fit.VARIANT} | words
             words = dict.fromkeys(self._completions(fold(form)), Fit.IMPLIED) | words
         if singular_acronym(form).isupper():
             words[singular_acronym(form)] = Fit.EXACT
@@ -103,6 +107,7 @@ class Lexicon:
         idf = float(self.index.idf[self._numbers[plain]]) if self._is_listed(form) else UNLISTED_IDF
         weight = _SIDE_WEIGHT if plain in _SIDES else _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * idf
         return Senses(
+            form=fold(form),
             words=words,
             weight=weight,
             is_unlisted=not self._is_listed(form),
@@ -124,11 +129,13 @@ class Lexicon:
     def _related(self, word: str) -> dict[str, Fit]:
         if not self._knows_related:
             return {}
-        same = {word, *related.synonyms().get(word, ())}
+        synonyms = related.synonyms().get(word, set())
+        derived = set()
         if word not in related.false_friends():
-            same.update(set(self._by_root.get(related.root(word), ())) - related.false_friends())
-        implied = {broader for form in sorted(same) for broader in related.implications().get(form, ())}
-        return dict.fromkeys(sorted(implied), Fit.IMPLIED) | dict.fromkeys(sorted(same - {word}), Fit.VARIANT)
+            derived = set(self._by_root.get(related.root(word), ())) - related.false_friends() - {word}
+        implied = {broader for form in (word, *synonyms, *derived) for broader in related.implications().get(form, ())}
+        fits = {Fit.IMPLIED: implied, Fit.VARIANT: derived, Fit.SYNONYM: synonyms}
+        return {other: fit for fit, others in fits.items() for other in sorted(others)}
 
     def _is_listed(self, form: str) -> bool:
         """Words learnt from the corpus do not count: they would give away the codes of a training note."""

@@ -11,11 +11,16 @@ import numpy as np
 
 from hicu.scorers.terms.related import data_lines
 from hicu.scorers.terms.tokens import Tokens
-from hicu.text.reading import Context, Section, Statement
+from hicu.text.reading import Context, Reading, Section
 
 NOT_MEANT = 0.1  # a finding that is denied or a relative's: it stays in the ranking, far below any threshold
 REPORTABLE = 0.55  # the least prominence at which a well-fitting finding is in the answer
-TERSE = 0.6  # a statement is a diagnosis, and not talk about one, if findings account for this share of its words
+
+# A statement is a diagnosis, and not talk about one, if it is short and findings account for most of its words.
+_TERSE_WORDS = 8
+_TERSE_SHARE = 0.5
+_SUBJECTS = frozenset(["he", "she", "his", "her", "they", "patient", "i", "we", "is", "was", "were", "has"])
+_TITLE_SHARE = 0.5  # for the title of a problem in a plan or a hospital course
 
 _DIAGNOSES = frozenset({Section.PRINCIPAL_DIAGNOSIS, Section.ASSESSMENT})
 _DISCUSSION = _DIAGNOSES | {Section.PLAN, Section.HOSPITAL_COURSE}
@@ -49,15 +54,18 @@ _SEEN = Rank(3, 0.8, 0.3)
 _ELSEWHERE = Rank(4, 0.6, 0.2)
 
 
-def rank(statement: Statement, explained: float) -> Rank:
-    """`explained` is the share of the statement's words that name findings."""
+def rank(reading: Reading, number: int, explained: float) -> Rank:
+    """Of a statement. `explained` is the share of its's words that name findings."""
+    statement = reading.statements[number]
     section = statement.section
+    is_terse = explained >= _TERSE_SHARE and statement.end - statement.first <= _TERSE_WORDS
+    is_terse = is_terse and _SUBJECTS.isdisjoint(reading.folded[statement.first : statement.end])
+    if section in _DIAGNOSES:
+        return _LISTED if statement.is_title or is_terse or section == Section.PRINCIPAL_DIAGNOSIS else _DISCUSSED
     if section in _DISCUSSION:
-        is_terse = explained >= TERSE and (section in _DIAGNOSES or not statement.item)
-        is_listed = statement.is_title or is_terse or section == Section.PRINCIPAL_DIAGNOSIS
-        if is_listed and (section in _DIAGNOSES or statement.is_title):
+        if statement.is_title and explained >= _TITLE_SHARE:
             return _LISTED
-        return _DISCUSSED if section != Section.PLAN or is_listed else _SEEN
+        return _DISCUSSED if section == Section.HOSPITAL_COURSE else _SEEN
     if section in _NARRATIVE:
         return _TOLD
     if section in _BACKGROUND:

@@ -7,11 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from hicu.decisions.findings import Finding
-from hicu.scorers.terms.lookup.matches import matches
 from hicu.scorers.terms.lookup.note import NoteLookup
-from hicu.scorers.terms.lookup.paths import Candidate, Walker
+from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Phrase, Phraser
-from hicu.scorers.terms.lookup.seventh import Course, extended
 from hicu.scorers.terms.matcher import Matcher
 from hicu.scorers.terms.mentions import Mentions
 from hicu.scorers.terms.tokens import Tokens
@@ -84,7 +82,13 @@ class _Terms:
             tokens = _union(bits)
             exact = _union(bit for bit, strength in zip(bits, strengths, strict=True) if strength == 1)
             candidate = Candidate(
-                code=code, head=bits[0], tokens=tokens, source=matcher.wording(term), inexact=tokens & ~exact, cost=cost
+                code=code,
+                head=bits[0],
+                tokens=tokens,
+                source=matcher.wording(term),
+                inexact=tokens & ~exact,
+                doubtful=tokens & ~exact,
+                cost=cost,
             )
             found.append(candidate.weigh(phrase))
         return found
@@ -92,23 +96,3 @@ class _Terms:
 
 def _union(bits: Iterable[int]) -> int:
     return sum(set(bits))
-
-
-def look_up_external_cause(words: str, matcher: Matcher) -> list[tuple[str, float]]:
-    return _look_up_in(matcher.codebook.external_causes, words, 0, matcher) if matcher.codebook else []
-
-
-def look_up_drug(name: str, column: int, matcher: Matcher) -> str | None:
-    found = _look_up_in(matcher.codebook.drugs, name, column, matcher) if matcher.codebook else []
-    return found[0][0] if found else None
-
-
-def _look_up_in(walker: Walker, words: str, column: int, matcher: Matcher) -> list[tuple[str, float]]:
-    codebook = matcher.codebook
-    assert codebook
-    return [
-        (extended(match.stem, codebook.tabular, words=match.words, statement="", elsewhere=Course()), match.fit)
-        for phrases in Phraser(matcher.tokens([words]), matcher.lexicon).statements()
-        for phrase in phrases
-        for match in matches(walker.candidates(phrase, column), phrase, codebook)
-    ]

@@ -26,6 +26,7 @@ _ALSO_CODED = (
 )
 # What two findings joined by "and" can have a site in common: "knee pain and swelling".
 _SHARE_A_SITE = ("R", "S", "T2", "M25", "M79", "M62", "L0")
+_HYPERTENSIVE = ("I11", "I12", "I13")  # whatever their wording, all but "hypertension" is the second condition
 _ORGANISMS = ("A", "B")
 _LIST_LENGTH = 3
 _COORDINATED_REACH = 4  # tokens
@@ -46,10 +47,12 @@ def _greedy(ranked: Sequence[Candidate]) -> list[Candidate]:
     for candidate in ranked:
         wanted = candidate.tokens & ~candidate.shared
         is_second_condition = not wanted & taken & ~linked and candidate.code.startswith(_ALSO_CODED)
-        if not wanted & taken or (is_second_condition and not candidate.linked):
+        is_free = wanted & ~taken if candidate.shared else not wanted & taken
+        if is_free or is_second_condition:
             chosen.append(candidate)
             taken |= candidate.covered & ~candidate.shared
-            linked = linked & ~wanted | candidate.linked
+            is_hypertensive = candidate.code.startswith(_HYPERTENSIVE)
+            linked = linked & ~wanted | (candidate.covered & ~candidate.head if is_hypertensive else candidate.linked)
     return chosen
 
 
@@ -63,6 +66,9 @@ def _may_cross(candidate: Candidate, local: Sequence[Candidate], phrase: Phrase)
     if len(broken) == 1 and _shares_with(candidate, broken[0], phrase):
         candidate.shared = candidate.tokens & broken[0].covered
         return True
+    is_parted = Joint.AND in joints or (Joint.LINK not in joints and _leaves_words_out(candidate, phrase))
+    if is_parted and not candidate.linked and not _names_both(candidate):
+        return False
     if len(rivals) > 1 and any(other.tokens & candidate.head for other in broken):
         return False
     is_list = Joint.AND in joints or (Joint.LINK not in joints and len(local) >= _LIST_LENGTH)
@@ -78,6 +84,12 @@ def _may_cross(candidate: Candidate, local: Sequence[Candidate], phrase: Phrase)
         elif is_list and not is_linked and not other.inexact and not _names_both(candidate):
             return False
     return True
+
+
+def _leaves_words_out(candidate: Candidate, phrase: Phrase) -> bool:
+    """Whether it takes only a part of another segment. "Sinusitis, acute, maxillary" takes each whole."""
+    others = phrase.segments_of(candidate.tokens) & ~phrase.segments_of(candidate.head)
+    return bool(others & ~candidate.covered & ~phrase.modifiers & ~phrase.cues)
 
 
 def _names_both(candidate: Candidate) -> bool:

@@ -22,6 +22,7 @@ _OTHER_COST = 0.5
 _ASSUMED_COST = 0.05  # a word that holds unless the note says otherwise: a fracture is displaced and closed
 _DEFAULT_GAIN = 0.1
 _WORD_GAIN = 0.6
+_TIE_BREAK = 0.01
 
 
 class Detail(NamedTuple):
@@ -130,9 +131,11 @@ class TabularList:
             - len(self._unsupported(code, known, words))
             - _ASSUMED_COST * len((added - words) & word_set("assumed"))
             - contradicted
+            - _TIE_BREAK * len((detail.stated & known) - words)
+            - _ASSUMED_COST * len(detail.vague - known - words - word_set("says nothing"))
             - _OTHER_COST * detail.is_other
             + _DEFAULT_GAIN * detail.is_default
-            + _DEFAULT_GAIN / 10 * code.endswith(("9", "0"))
+            + _TIE_BREAK * code.endswith(("9", "0"))
         )
 
     def _find_stems(self, code: str) -> Iterator[str]:

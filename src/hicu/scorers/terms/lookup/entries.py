@@ -38,6 +38,26 @@ class Entry:
             for start, end in zip(starts, ends, strict=False)
         )
 
+    @cached_property
+    def passable(self) -> list["Entry"]:
+        """Subterms with subterms that have its own code, as "skin" under "Melanoma" has. A note may leave them out."""
+        code = self.printed.codes[0] if len(self.printed.codes) == 1 else ""
+        subterms = dict.fromkeys(entry for entries in self.subterms.by_word.values() for entry, _ in entries)
+        return [
+            entry
+            for entry in subterms
+            if entry.has_subterms
+            and entry.printed.codes
+            and code.startswith(entry.printed.codes[0])
+            and not entry.title.is_link
+        ]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Those that its path needs, whichever of a title's alternatives is said."""
+        needed = frozenset.intersection(*map(frozenset, self.title.alternatives))
+        return needed | self.parent.words if self.parent else needed
+
     @property
     def has_subterms(self) -> bool:
         return bool(self._beneath)

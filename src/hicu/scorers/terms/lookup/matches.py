@@ -5,15 +5,19 @@ from dataclasses import dataclass
 
 from hicu.scorers.terms.lookup.choice import winners
 from hicu.scorers.terms.lookup.codebook import Codebook
+from hicu.scorers.terms.lookup.entries import Entry
 from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Joint, Phrase, positions
 
 SIDES = frozenset({"left", "right", "bilateral"})
+_REASONS_FOR_A_VISIT = ("Z0", "Z4", "Z5", "Z71", "Z76")
+_BY_DOMINANCE = ("G81", "G83", "I69")
+_DOMINANCE = frozenset({"dominant", "nondominant"})
 _OF_CARE = ("Z", "T8")
 
 # A match's fit, from 0 to 1. Chosen on the dev sets.
 _BEST_FIT = 0.96
-_GAP_COST = 0.12
+_GAP_COST = 0.15
 _INEXACT_COST = 0.03
 _GUESS_COST = 0.25
 _UNEXPLAINED_COST = 0.12  # if it accounts for none of its segments' words
@@ -52,11 +56,12 @@ def is_weak(candidate: Candidate, phrase: Phrase) -> bool:
     """Whether its words are often used with no diagnosis in mind, as "exercise" and "follow up" are."""
     named = candidate.tokens & ~phrase.modifiers
     telling = named & ~phrase.ordinary
+    if candidate.code.startswith(_REASONS_FOR_A_VISIT):
+        return True
     if not telling:
         count = named.bit_count()
         return count <= 1 or (count == 2 and bool(candidate.inexact or candidate.code.startswith(_OF_CARE)))
-    is_lone_variant = named.bit_count() == 1 and named & candidate.inexact
-    return bool(is_lone_variant) and not phrase.senses[named.bit_length() - 1].is_unlisted
+    return not telling & ~candidate.doubtful and telling.bit_count() == 1 and (named == telling or candidate.gaps > 0)
 
 
 def _completed(candidate: Candidate, phrase: Phrase, codebook: Codebook, named: int) -> Match:
@@ -64,8 +69,12 @@ def _completed(candidate: Candidate, phrase: Phrase, codebook: Codebook, named: 
     assert indexed
     describing = _describing(candidate, phrase, named)
     words = phrase.words(describing)
+    if isinstance(candidate.source, Entry):
+        words |= candidate.source.words - SIDES
     if len(words & SIDES) > 1 or (not words & SIDES and phrase.places.keys() & SIDES):
         words = words - SIDES | _side(candidate, phrase, describing, named)
+    if indexed.startswith(_BY_DOMINANCE) and not words & _DOMINANCE:
+        words.add("nondominant" if "left" in words else "dominant")  # I.C.6.a
     completed = codebook.tabular.complete(indexed, words)
     tokens = candidate.covered | phrase.having(completed.words) & describing
     around = phrase.segments_of(candidate.tokens) & ~phrase.cues & ~phrase.modifiers | tokens

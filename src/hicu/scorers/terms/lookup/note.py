@@ -10,26 +10,36 @@ from operator import or_
 from hicu.decisions.findings import Finding
 from hicu.scorers.terms import prominence
 from hicu.scorers.terms.lookup.codebook import Codebook
+from hicu.scorers.terms.lookup.completion import has_seventh_character
 from hicu.scorers.terms.lookup.drugs import DRUG_CODES, drug_findings
 from hicu.scorers.terms.lookup.entries import Entry
 from hicu.scorers.terms.lookup.matches import SIDES, Match, is_weak, matches
 from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Phrase, positions
 from hicu.scorers.terms.lookup.seventh import Course, course, extended
-from hicu.scorers.terms.related import word_set
+from hicu.scorers.terms.related import plain_words, word_set
 from hicu.text.reading import Context, Reading, Section
 
-_UNSUPPORTED = 0.3  # a code of pregnancy or of the newborn, in a note that speaks of neither
+_IN_A_SENTENCE = 0.45  # an ordinary word in a sentence with a verb
+_ACCOUNT_GAP_COST = 0.1
 _GOOD_FIT = 0.5
 _FALLBACK_FIT = 0.55
 _SIDE_REACH = 3  # tokens after "left" that it may describe
 _SIDE_MAJORITY = 2  # a side must be given for a site this many times as often as the other
+_OF_A_SIDE = frozenset({"side", "lateralit"})
+_ANY_SITE = ""  # a form's "Side: right" is said of whatever the note is about
 _NOT_SO = Context.DENIED | Context.HYPOTHETICAL | Context.FAMILY | Context.OTHER_PERSON
 _NO_DETAIL = _NOT_SO | Context.UNCERTAIN | Context.PAST
 _OVER = Context.PAST | Context.STATUS_POST | Context.RESOLVED
 _OF_THE_FUTURE = (Section.PLAN, Section.INSTRUCTIONS)
 _INJURIES = ("S", "T0", "T1", "T2", "T30", "T31", "T33", "T34", "T6", "T7")
 _EXTERNAL_CAUSES = ("V", "W", "X", "Y")
+_BY_A_NUMBER = ("Z68", "Z3A")  # the guidelines read these from a body mass index or the weeks of a pregnancy
+_UNSTATED_CAUSE = "X58"
+_METASTATIC = frozenset(plain_words("metastasis metastatic"))
+_OF_UNKNOWN_BEHAVIOUR = ("D48", "D49")
+_CHRONIC_PAIN = "G89.29"
+_PAINS = ("M54", "M25.5", "M79.6")
 _NEEDS = {
     "O": re.compile(r"\b(?:pregnan|gestation|gravid|trimester|(?:ante|post|intra) ?partum|labor|deliver|obstetric"
                     r"|prenatal|puerper|abortion|miscarriage|eclampsia|preeclampsia|placent|fetal|fetus|g\dp\d|ectopic"
@@ -67,7 +77,8 @@ class NoteLookup:
             if drugs:
                 candidates = [other for other in candidates if not DRUG_CODES[0] <= other.code < DRUG_CODES[1]]
                 statement.matches += matches(drugs, phrase, self._codebook)
-            found = matches([other for other in candidates if self._is_possible(other)], phrase, self._codebook)
+            possible = [other for other in _of_one_behaviour(candidates, phrase) if self._is_possible(other)]
+            found = matches(possible, phrase, self._codebook)
             if partial and not drugs and all(is_weak(match.candidate, phrase) for match in found):
                 found += self._guessed(partial, phrase)
             statement.matches += found
@@ -78,7 +89,7 @@ class NoteLookup:
         self._add_external_causes()
         stated = [(statement, match) for statement in self._statements for match in statement.matches]
         ranks = {
-            statement.number: prominence.rank(self._reading.statements[statement.number], statement.explained)
+            statement.number: prominence.rank(self._reading, statement.number, statement.explained)
             for statement in self._statements
             if statement.matches
         }
@@ -118,6 +129,8 @@ class NoteLookup:
     def _is_possible(self, candidate: Candidate) -> bool:
         """External causes have their own index, and codes of pregnancy and the newborn need the note to say so."""
         letter = candidate.code[0]
+        if candidate.code.startswith(_BY_A_NUMBER):
+            return False
         return self._chapters_allowed[letter] if letter in _NEEDS else letter not in _EXTERNAL_CAUSES
 
     def _drugs(self, phrase: Phrase, statement: int) -> list[Candidate]:
@@ -141,6 +154,7 @@ class NoteLookup:
 
     def _discount_ordinary_words(self, statement: _Statement) -> None:
         """A word such as "stress" or "fall" is a diagnosis only where it is all that its statement says."""
+        is_fragment = self._reading.statements[statement.number].is_title
         total = named = 0.0
         for phrase in statement.phrases:
             found = [match for match in statement.matches if match.phrase is phrase]
@@ -148,7 +162,11 @@ class NoteLookup:
             telling = _tokens(match for match in found if match not in weak)
             unexplained = phrase.everything & ~phrase.cues & ~phrase.modifiers & ~telling
             for match in weak:
-                match.fit *= (phrase.weight(match.tokens) / phrase.weight(unexplained | match.tokens)) ** 2
+                is_slip = phrase.senses[match.candidate.head.bit_length() - 1].is_unlisted
+                is_judged_alone = is_slip or match.candidate.tokens.bit_count() > 1
+                around = unexplained & phrase.segments_of(match.tokens) if is_judged_alone else unexplained
+                match.fit *= 1.0 if is_fragment or is_slip or match.stem.startswith(("R", "Z")) else _IN_A_SENTENCE
+                match.fit *= (phrase.weight(match.tokens) / phrase.weight(around | match.tokens)) ** 2
             good = _tokens(match for match in found if match.fit >= _GOOD_FIT)
             total += phrase.weight(unexplained | good | telling)
             named += phrase.weight(good)
@@ -171,7 +189,7 @@ class NoteLookup:
             if names_a_mishap(candidate, phrase) and self._codebook.in_release(candidate.code)
         ]
         if options:
-            candidate, phrase, statement = max(options, key=lambda option: option[0].merit)
+            candidate, phrase, statement = max(options, key=lambda option: _merit_of_account(*option[:2]))
             candidate.gaps = 0
             statement.matches += matches([candidate], phrase, self._codebook)
 
@@ -195,6 +213,8 @@ class NoteLookup:
         stem = self._with_detail_from_elsewhere(match, by_category) if is_reportable else match.stem
         manifestation = self._manifestation(match)
         codes = [self._with_seventh(one, match, statement) for one in self._each_side(stem, match)]
+        if self._is_chronic_pain(match, statement):
+            codes += filter(None, [self._codebook.in_release(_CHRONIC_PAIN)])
         for code in [*codes, *filter(None, [manifestation])]:
             yield Finding(
                 code=code,
@@ -203,12 +223,19 @@ class NoteLookup:
                 words=words,
                 statement=statement,
                 section=reading.statements[statement].section,
-                context=self._context(match),
+                context=self._context(match) & ~_OVER
+                if has_seventh_character(code) and code[-1] == "S"
+                else self._context(match),
                 prominence=weight,
                 reportable=is_reportable,
                 manifestation=manifestation if code != manifestation else "",
                 source=_source(match, code),
             )
+
+    def _is_chronic_pain(self, match: Match, statement: int) -> bool:
+        """A site's code does not say that its pain is chronic, so an assessment of one takes both (I.C.6.b.1.b)."""
+        is_assessed = self._reading.statements[statement].section == Section.ASSESSMENT
+        return is_assessed and match.stem.startswith(_PAINS) and {"chronic", "pain"} <= match.words
 
     def _manifestation(self, match: Match) -> str:
         code = self._codebook.in_release(match.candidate.manifestation)
@@ -223,6 +250,7 @@ class NoteLookup:
         finest = [one for one in finer if not any(tabular.is_refinement(other, one) for other in finer)]
         if len(finest) == 1 and not match.words & SIDES - tabular.detail(finest[0]).stated:
             stem = finest[0]
+        stem = self._with_qualifiers(stem, match)
         if not match.words & SIDES and tabular.complete(stem, match.words | {"left"}).code != stem:
             detail = tabular.detail(stem)
             side = self._side_of(
@@ -232,6 +260,36 @@ class NoteLookup:
                 match.words.add(side)
                 stem = tabular.complete(stem, match.words).code
         return stem
+
+    def _with_qualifiers(self, stem: str, match: Match) -> str:
+        """The "fracture" that an X-ray calls nondisplaced is the one in the assessment."""
+        name = match.phrase.senses[match.candidate.head.bit_length() - 1].form
+        qualifiers = self._qualifiers.get(name, set()) - match.words
+        if not qualifiers or match.words & word_set("detail") or self._namesakes[name] > 1:
+            return stem
+        match.words |= qualifiers
+        return self._codebook.tabular.complete(stem, match.words).code
+
+    @cached_property
+    def _namesakes(self) -> Counter[str]:
+        """For each word, how many categories of the assessment's findings it is the main term of."""
+        named = {
+            (match.phrase.senses[match.candidate.head.bit_length() - 1].form, match.stem[:3])
+            for statement in self._statements
+            if self._reading.statements[statement.number].is_title
+            for match in statement.matches
+        }
+        return Counter(name for name, _ in named)
+
+    @cached_property
+    def _qualifiers(self) -> dict[str, set[str]]:
+        """For each word, the words of detail that stand in a segment with it."""
+        qualifiers: dict[str, set[str]] = defaultdict(set)
+        for phrase in (phrase for statement in self._statements for phrase in statement.phrases):
+            for word in word_set("detail") & phrase.places.keys() if not phrase.context & _NO_DETAIL else ():
+                for position in positions(phrase.segments_of(phrase.places[word][0].tokens)):
+                    qualifiers[phrase.senses[position].form].add(word)
+        return qualifiers
 
     @cached_property
     def _sides(self) -> dict[str, Counter[str]]:
@@ -243,13 +301,17 @@ class NoteLookup:
             for phrase in statement.phrases:
                 for side in SIDES & phrase.places.keys() if not phrase.context & _NOT_SO else ():
                     for place in phrase.places[side]:
+                        if phrase.everything == place.tokens or (
+                            len(phrase.members) == 2 and phrase.having(_OF_A_SIDE)
+                        ):
+                            sides[_ANY_SITE][side] += 1
                         following = (place.tokens << _SIDE_REACH + 1) - (place.tokens << 1)
                         for word in phrase.words(following & phrase.segments_of(place.tokens)):
                             sides[word][side] += votes
         return sides
 
     def _side_of(self, sites: set[str]) -> str:
-        votes = sum((self._sides[site] for site in sites if site in self._sides), Counter())
+        votes = sum((self._sides[site] for site in (*sites, _ANY_SITE) if site in self._sides), Counter())
         (side, most), (_, next_most) = [*votes.most_common(2), ("", 0), ("", 0)][:2]
         return side if most >= _SIDE_MAJORITY * next_most else ""
 
@@ -277,18 +339,43 @@ class NoteLookup:
         return course(" ".join(told), is_own_statement=False)
 
 
+def _of_one_behaviour(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
+    """A cancer is no tumour of unknown behaviour, and "metastatic lung cancer" is a primary and a metastasis."""
+    if "malignant" not in phrase.places and not phrase.places.keys() & _METASTATIC:
+        return candidates
+    metastatic = phrase.having(_METASTATIC)
+    malignant = phrase.having(frozenset({"malignant"})) & ~metastatic
+    return [
+        candidate
+        for candidate in candidates
+        if not (
+            candidate.code.startswith(_OF_UNKNOWN_BEHAVIOUR)
+            and phrase.segments_of(candidate.tokens) & (malignant | metastatic)
+        )
+        and not (candidate.covered & metastatic and candidate.covered & malignant)
+    ]
+
+
 def _tokens(found: Iterable[Match]) -> int:
     return reduce(or_, (match.tokens for match in found), 0)
 
 
+def _merit_of_account(candidate: Candidate, phrase: Phrase) -> float:
+    """The words that tell how an injury happened may stand far apart."""
+    return phrase.weight(candidate.covered) - candidate.cost - _ACCOUNT_GAP_COST * candidate.gaps
+
+
 def names_a_mishap(candidate: Candidate, phrase: Phrase) -> bool:
     """The index of external causes also lists places, activities and words such as "pressure"."""
-    return bool(candidate.tokens & phrase.having(word_set("mishap"))) and candidate.code < "Y62"
+    is_named = bool(candidate.tokens & phrase.having(word_set("mishap")))
+    return is_named and candidate.code < "Y62" and candidate.code != _UNSTATED_CAUSE
 
 
 def _source(match: Match, code: str) -> str:
     source = match.candidate.source
     named = f"Index: {source.path}" if isinstance(source, Entry) else f'Term: "{source}"'
+    if code == _CHRONIC_PAIN != match.indexed:
+        return "Index: Pain > chronic."
     if code == match.indexed:
         return f"{named}."
     return f"{named} gives {match.indexed}; completed as {code}."

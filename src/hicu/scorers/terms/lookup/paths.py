@@ -15,13 +15,14 @@ from hicu.scorers.terms.related import plain_words, word_set
 # A candidate's merit is the weight of its tokens, each from 0.6 to 1, less these costs. Chosen on the dev sets.
 _OPTIONAL_SHARE = 0.9
 _INEXACT_COST = 0.12  # for a token that is only a variant of the entry's word, or implies it
-_GAP_COST = 0.2  # for each token between a candidate's words that it does not account for
-_LINKED_GAP_COST = 0.1
+_GAP_COST = 0.3  # for each token between a candidate's words that it does not account for
+_LINKED_GAP_COST = 0.15
 _JOINT_COST = 0.05
 _DEPTH_GAIN = 0.01  # the deepest of equal paths wins
 _EVERYDAY_GAIN = 0.1  # everyday wordings are there to correct the index
 _RESIDUAL_COST = 0.15
 _EXCLUSION_GAIN = 0.05  # the note denies what the entry excludes: "migraine without aura"
+_PASSING_COST = 0.3  # a step whose words the phrase lacks, but which changes no code
 _SEE_ALSO_COST = 0.06
 _UNFINISHED_COST = 0.3  # a reference whose last words were not found
 _MOST_REFERENCES = 3
@@ -41,6 +42,7 @@ class Candidate:
     source: str | Entry
     optional: int = 0  # those that it accounts for too
     inexact: int = 0
+    doubtful: int = 0  # those of the inexact that are not listed synonyms either
     linked: int = 0  # those that name a second condition, after "with" or "due to"
     shared: int = 0  # those that belong to a neighbour as well, as "ulcers" in "gastric and duodenal ulcers"
     is_causal: bool = False  # its link is "due to", which the note must state
@@ -73,6 +75,7 @@ class _Trail(NamedTuple):
     head: int
     tokens: int = 0
     exact: int = 0
+    synonymous: int = 0
     linked: int = 0
     optional: frozenset[str] = frozenset()
     cost: float = 0.0
@@ -104,13 +107,15 @@ class Walker:
                         continue
                     for place in phrase.places[word]:
                         if place.fit != Fit.IMPLIED or len(words) > 1:
-                            trail = _Trail(head=place.tokens, cost=cost, column=column)
+                            written = phrase.senses[place.tokens.bit_length() - 1].form
+                            gain = _DEPTH_GAIN * entry.printed.title.lower().startswith(written)  # scabies, not scabs
+                            trail = _Trail(head=place.tokens, cost=cost - gain, column=column)
                             self._enter(entry, words, trail, phrase, found)
         return found
 
     def _enter(self, entry: Entry, words: Words, trail: _Trail, phrase: Phrase, found: list[Candidate]) -> None:
         """Step to an entry, if the phrase has its words."""
-        tokens = exact = 0
+        tokens = exact = synonymous = 0
         implied = trail.implied
         for word in words:
             if word in trail.owed:
@@ -123,6 +128,7 @@ class Walker:
                 continue
             tokens |= place.tokens
             exact |= place.tokens if place.fit == Fit.EXACT else 0
+            synonymous |= place.tokens if place.fit == Fit.SYNONYM else 0
         title = entry.title
         if title.excluded and all(word in phrase.places for word in title.excluded):
             return
@@ -135,12 +141,13 @@ class Walker:
             cost -= _EXCLUSION_GAIN
         elif not words:
             is_default = bool(title.excluded) or entry.printed.title.startswith("unspecified")
-            cost += _DEPTH_GAIN * 2 * (not title.is_link)
+            cost += _RESIDUAL_COST if title.is_residual else _DEPTH_GAIN * 2 * (not title.is_link)
             needs_more = needs_more if is_default and not trail.has_code else trail.tokens
         stepped = _Trail(
             head=trail.head,
             tokens=trail.tokens | tokens,
             exact=trail.exact | exact,
+            synonymous=trail.synonymous | synonymous,
             linked=trail.linked | (tokens & ~trail.tokens if is_linking else 0),
             optional=trail.optional | title.optional if title.optional else trail.optional,
             cost=cost,
@@ -168,6 +175,9 @@ class Walker:
                     self._enter(subterm, words, trail, phrase, found)
             for subterm in subterms.wordless:
                 self._enter(subterm, (), trail, phrase, found)
+            for subterm in entry.passable:
+                passed = trail._replace(needs_more=trail.tokens, cost=trail.cost + _PASSING_COST)
+                self._visit(subterm, passed, phrase, found)
         if trail.references < _MOST_REFERENCES:
             if printed.see:
                 self._follow(printed.see, trail, phrase, found)
@@ -245,6 +255,7 @@ def _candidate(code: str, entry: Entry, trail: _Trail, phrase: Phrase) -> Candid
         source=entry,
         optional=optional and optional & phrase.segments_of(tokens),
         inexact=tokens & ~trail.exact,
+        doubtful=tokens & ~trail.exact & ~trail.synonymous,
         linked=trail.linked,
         cost=trail.cost + (_UNFINISHED_COST if trail.owed else 0),
         manifestation=entry.printed.manifestation,

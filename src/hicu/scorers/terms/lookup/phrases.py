@@ -34,6 +34,7 @@ class Joint(IntEnum):
 _JOINTS = dict.fromkeys(["and", "or", "plus", "versus", "vs", "but", "nor", "then", "which", "who"], Joint.AND)
 _JOINTS |= dict.fromkeys(["with", "due", "from", "by", "after", "following", "causing", "setting", "while"], Joint.LINK)
 _JOINTS |= dict.fromkeys(["without", "when", "because", "despite", "since"], Joint.LINK)
+_CAUSED = frozenset({"secondary", "related", "attributed", "attributable"})  # before "to", each means "due"
 _SPREAD = frozenset({"metastatic", "metastasized", "spread"})  # before "to", each names a metastasis
 
 
@@ -186,6 +187,10 @@ class Phraser:
         if first in _SPREAD and second == "to":
             phrase.remove(position)
             phrase.add(self._lexicon.plain("metastasis"), 1 << position)
+            phrase.joints[position] = Joint.LINK
+        elif first in _CAUSED and second == "to":
+            phrase.remove(position)
+            phrase.cues |= 1 << position
             phrase.joints[position] = Joint.LINK
         elif second == "s":  # "Crohn's"
             phrase.add("diseas", 1 << position, Fit.IMPLIED)

@@ -71,7 +71,7 @@ def read_title(printed: str, *, is_main_term: bool = False, follows_link: bool =
     if is_main_term:
         alternatives = _alternatives(parts, is_list=(ends_a_list or is_long) and " " in parts[0].strip())
     else:
-        alternatives = _alternatives(parts, is_list=ends_a_list or is_long or follows_link or is_link)
+        alternatives = _alternatives(parts, is_list=ends_a_list or is_long or follows_link)
         shortened = [tuple(word for word in words if word not in word_set("understood")) for words in alternatives]
         alternatives += [words for words in shortened if words or alternatives[0] == ("disorder",)]
     return Title(
