@@ -4,8 +4,6 @@ from collections import deque
 from collections.abc import Collection
 from typing import NamedTuple
 
-from scipy.special import bdtrc
-
 from hicu.coder.flags import UNLIKE_AUDIT
 from hicu.coder.model import FittedModel
 
@@ -59,6 +57,8 @@ class DriftMonitor:
         )
 
     def _has_risen(self, count: int, usual_share: float) -> bool:
+        from scipy.special import bdtrc  # slow to import, and only a certified model gets here
+
         assert self._audit
         texts = len(self._recent)
         expected = min(usual_share + 1 / self._audit.texts, 1)  # an audit cannot show that a share is 0

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logit
+
+
+def expit(margins: np.ndarray) -> np.ndarray:
+    """As SciPy's, whose import would take longer than coding a note."""
+    return np.exp(-np.logaddexp(0, -margins))
 
 
 def log_odds(scores: np.ndarray) -> np.ndarray:
-    return logit(np.clip(scores.astype(np.float64), 1e-30, 1 - 1e-7))
+    clipped = np.clip(scores.astype(np.float64), 1e-30, 1 - 1e-7)
+    return np.log(clipped) - np.log1p(-clipped)
 
 
 def fit_logistic(
@@ -22,6 +26,8 @@ def fit_logistic(
 
     Targets are Platt's, a little inside 0 and 1, so that a few held-out cases never yield certainty.
     """
+    from scipy.optimize import minimize
+
     positives = right.sum()
     targets = np.where(right > 0, (positives + 1) / (positives + 2), 1 / (len(right) - positives + 2))
     centre = features.mean(axis=0) if len(features) else 0.0
