@@ -87,9 +87,9 @@ LANGUAGES = {
         are=word_set("are were have both all"),
         auxiliaries=word_set(
             "is was are were has have had been be being both all also now since then later subsequently completely "
-            "fully which that effectively essentially definitively considered thought felt deemed seems seem appears appear "
+            "fully effectively essentially definitively considered thought felt deemed seems seem appears appear "
             "remains remain came back returned still very highly most more less quite strongly clinically and but it "
-            "this to"
+            "this which that to"
         ),
         after_verdict=word_set(
             "except by on with after at in given as based per via and but since following today yesterday now so prior "

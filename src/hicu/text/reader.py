@@ -16,7 +16,7 @@ from hicu.text.headings import Headings
 from hicu.text.languages import language_of
 from hicu.text.layout import LONGEST_STATEMENT, Layout, Sentence, cut_long
 from hicu.text.lists import Lists, built_in_lists, read_lists
-from hicu.text.reading import Context, Reading, Role, ShortForm, Statement
+from hicu.text.reading import Context, Reading, Role, Scope, ShortForm, Statement
 from hicu.text.shorthand import Shorthand
 from hicu.text.words import Words, split_words
 
@@ -27,6 +27,8 @@ _CLAUSE_END = re.compile(
 )
 _RULED_OUT = Context.RULED_OUT.value
 _ALL_BUT_UNCERTAIN = (~Context.UNCERTAIN).value
+_HEADING = Role.HEADING.value
+_CUE = Role.CUE.value
 _WRITTEN_OUT = Role.WRITTEN_OUT.value
 
 
@@ -74,28 +76,15 @@ class Reader:
             range(first if sentence.body == sentence.start else bisect_left(words.starts, sentence.body), end)
             for sentence, first, end in zip(sentences, firsts, lasts, strict=True)
         ]
-        lengths = [end - first for first, end in zip(firsts, lasts, strict=True)]
         starts = np.array(words.starts, np.int64)
-        statement = np.arange(len(sentences)).repeat(lengths)
-        marks = [match.start() for match in _CLAUSE_END.finditer(words.text)]
-        marks += [sentence.body - 1 for sentence in sentences if sentence.body > sentence.start]
-        clause = statement + np.array(sorted(marks), np.int64).searchsorted(starts)
-
+        statement = np.arange(len(sentences)).repeat([end - first for first, end in zip(firsts, lasts, strict=True)])
+        clause = statement + _clause_ends(words.text, sentences).searchsorted(starts)
         contexts = Contexts(words, sentences, bodies, clause.tolist(), cues=self._tables.cues, language=language)
-        context = np.zeros(len(starts), np.uint16)
-        for scopes in contexts.scopes.values():
-            for scope in scopes:
-                context[scope.first : scope.end] |= scope.context
-        for scope in chain.from_iterable(contexts.scopes.values()):
-            if scope.context & _RULED_OUT:  # "suspected sepsis, ruled out" is no longer uncertain
-                context[scope.first : scope.end] &= _ALL_BUT_UNCERTAIN
 
-        role = self._roles(words, short_forms)
-        if contexts.cue_words:
-            role[contexts.cue_words] |= Role.CUE.value
+        role = self._roles(words, short_forms, contexts.cue_words)
         for first, body in zip(firsts, bodies, strict=True):
-            if body.start > first:
-                role[first : body.start] |= Role.HEADING.value
+            for word in range(first, body.start):
+                role[word] |= _HEADING
         return Reading(
             text=text,
             forms=words.forms,
@@ -105,8 +94,8 @@ class Reader:
             statement=statement,
             clause=clause,
             section=np.frombuffer(bytes([sentence.section for sentence in sentences]), np.uint8)[statement],
-            context=context,
-            role=role,
+            context=_flags(len(starts), contexts.scopes),
+            role=np.frombuffer(role, np.uint8),
             statements=[
                 Statement(first, end, sentence.section, sentence.item, sentence.is_title)
                 for sentence, first, end in zip(sentences, firsts, lasts, strict=True)
@@ -115,7 +104,7 @@ class Reader:
             scopes=contexts.scopes,
         )
 
-    def _roles(self, words: Words, short_forms: list[ShortForm]) -> np.ndarray:
+    def _roles(self, words: Words, short_forms: list[ShortForm], cue_words: list[int]) -> bytearray:
         roles = bytearray(map(language_of(self.language).fillers.__contains__, words.folded))  # Role.FILLER is 1
         for acronym in _fillers_in_capitals(self.language).intersection(words.forms):  # "AS" among small letters
             for word in compress(range(len(roles)), map(acronym.__eq__, words.forms)):
@@ -123,7 +112,26 @@ class Reader:
         for short in short_forms:
             for word in range(short.first, short.end):
                 roles[word] |= _WRITTEN_OUT
-        return np.frombuffer(roles, np.uint8)
+        for word in cue_words:
+            roles[word] |= _CUE
+        return roles
+
+
+def _clause_ends(text: str, sentences: list[Sentence]) -> np.ndarray:
+    """Offsets of the punctuation and of the ends of inline headings."""
+    ends = [match.start() for match in _CLAUSE_END.finditer(text)]
+    ends += [sentence.body - 1 for sentence in sentences if sentence.body > sentence.start]
+    return np.array(sorted(ends), np.int64)
+
+
+def _flags(size: int, scopes: dict[int, list[Scope]]) -> np.ndarray:
+    context = np.zeros(size, np.uint16)
+    for scope in chain.from_iterable(scopes.values()):
+        context[scope.first : scope.end] |= scope.context
+    for scope in chain.from_iterable(scopes.values()):
+        if scope.context & _RULED_OUT:  # "suspected sepsis, ruled out" is no longer uncertain
+            context[scope.first : scope.end] &= _ALL_BUT_UNCERTAIN
+    return context
 
 
 @cache
