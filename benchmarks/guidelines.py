@@ -106,7 +106,7 @@ def every_note() -> list[Row]:
 
 def properties() -> None:
     """On real notes, and on synthetic ones that join cases at random."""
-    listed = every_note()
+    listed = [{"setting": "outpatient"} | note for note in every_note()]
     chance = random.Random(0)
     short = [note["text"] for note in listed if len(note["text"]) < 200]
     for setting in chance.choices(["inpatient", "outpatient"], k=1000):

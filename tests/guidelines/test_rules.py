@@ -114,6 +114,8 @@ HISTORY_AND_STATUS = [
     ("[Acne|L70.0]. She had a left knee replacement. DNR.", "L70.0 Z66 Z96.652"),
     ("[Heart block|I44.2]. Refer for a pacemaker.", "I44.2"),
     ("[Obesity|E66.9], BMI 41.5.", "E66.9 Z68.41"),
+    ("HPI: She has a pacemaker.\nAllergies: sulfa\nAssessment: [acne|L70.0]", "L70.0"),
+    ("History of [opioid dependence|F11.20].", ""),
     ("[Acne|L70.0], BMI 41.5.", "L70.0"),
 ]
 INJURIES = [
@@ -164,6 +166,18 @@ def test_a_note_is_coded_by_the_book(guidelines, marked, expected):
 def test_the_setting_decides(guidelines, marked, outpatient, inpatient):
     assert " ".join(coded(guidelines, marked).names) == outpatient
     assert " ".join(coded(guidelines, marked, setting="inpatient").names) == inpatient
+
+
+def test_a_history_of_many_encounters_keeps_its_codes_unless_a_setting_makes_it_one(guidelines):
+    story = (
+        "[Hypertension|I10] was found. "
+        + "Over the years the patient was seen many times. " * 12
+        + "[CKD|N18.9] set in."
+    )
+    answer = coded(guidelines, story)
+    assert answer.names == ("I10", "N18.9")
+    assert answer.codes[1].reasons[0].startswith("Kept apart from I10")
+    assert coded(guidelines, story, setting="outpatient").names == ("I12.9", "N18.9")
 
 
 def test_a_given_sex_goes_before_the_notes(guidelines):

@@ -9,14 +9,17 @@ from hicu.decisions.answers import ScoredCode
 from hicu.decisions.findings import Finding
 from hicu.guidelines.icd10cm.code_sets import code_set
 from hicu.guidelines.icd10cm.patient import described_patient
-from hicu.guidelines.icd10cm.phrases import ABSENT, NoteText, Place
+from hicu.guidelines.icd10cm.phrases import ABSENT, NOT_ESTABLISHED, PAST, NoteText, Place
 from hicu.guidelines.icd10cm.tabular import Tabular
+from hicu.text.reading import Context
 from hicu.text.tokens import Span
 
 # For a code that a rule reads from the note's own words: as sure as a plain match of a term, and no surer.
-STATED_SCORE = 0.8
+_STATED_SCORE = 0.8
 # A finding below this fits its words too loosely to become an answer by a rule.
-LEAST_FIT = 0.6
+_LEAST_FIT = 0.6
+_FAMILY = Context.FAMILY.value
+_UNCERTAIN = Context.UNCERTAIN.value
 
 
 class Coding:
@@ -38,11 +41,23 @@ class Coding:
         self.findings = findings
         self.text = text
         self.encounter = encounter
+        self.is_inpatient = encounter.setting == "inpatient"
         self.changes = 0
         self._barred = set(left_out)
         self._findings_by_code: dict[str, list[Finding]] = {}
         for finding in findings:
             self._findings_by_code.setdefault(finding.code, []).append(finding)
+        # Those that fit their words well, by what the note says of them.
+        fitting = [(finding, int(finding.context)) for finding in findings if finding.score >= _LEAST_FIT]
+        self.established = [finding for finding, context in fitting if not context & NOT_ESTABLISHED]
+        self.present = [finding for finding, context in fitting if not context]
+        self.past = [finding for finding, context in fitting if context & (NOT_ESTABLISHED | PAST) == PAST]
+        self.uncertain = [finding for finding, context in fitting if context & (NOT_ESTABLISHED | PAST) == _UNCERTAIN]
+        self.of_relatives = [finding for finding, context in fitting if context & NOT_ESTABLISHED == _FAMILY]
+
+    @property
+    def is_one_encounter(self) -> bool:
+        return self.text is None or self.encounter.setting is not None or not self.text.is_case_history
 
     @cached_property
     def patient(self) -> Encounter:
@@ -62,7 +77,7 @@ class Coding:
 
     def spans(self, code: str) -> tuple[Span, ...]:
         """Where the note speaks of a code as the patient's."""
-        found = (finding.span for finding in self.findings_of(code) if not finding.context & ABSENT)
+        found = (finding.span for finding in self.findings_of(code) if not int(finding.context) & ABSENT)
         evidence = self.codes[code].evidence if code in self.codes else ()
         return tuple(dict.fromkeys([*evidence, *found]))
 
@@ -72,18 +87,41 @@ class Coding:
     def statements(self, code: str) -> set[int]:
         return {place.statement for place in self.places(code)}
 
+    def has_words(self, code: str, words: str) -> bool:
+        """Whether a statement of the code has one of a table's words, if the table gives any."""
+        if not words or self.text is None:
+            return not words
+        wanted = set(words.split())
+        return any(wanted.intersection(self.text.statement_words(statement)) for statement in self.statements(code))
+
+    def drop_within(self, place: Place, reason: str, *, but: str = "") -> None:
+        """Drop the codes that rest on these words alone."""
+        for code in list(self.codes):
+            places = self.places(code) if code != but else []
+            if places and all(place.first <= other.first and other.end <= place.end for other in places):
+                self.drop(code, reason)
+
     def may_add(self, code: str) -> bool:
         return code not in self._barred and self.tabular.is_billable(code)
 
-    def add(self, code: str, reason: str, evidence: Iterable[Span], score: float = STATED_SCORE) -> bool:
+    def add(self, code: str, reason: str, evidence: Iterable[Span], score: float = _STATED_SCORE) -> bool:
         """Whether the code is now in the answer."""
         if code not in self.codes and self.may_add(code):
             self.codes[code] = ScoredCode(code=code, score=score, evidence=tuple(evidence), reasons=(reason,))
             self.changes += 1
         return code in self.codes
 
-    def add_finding(self, finding: Finding, reason: str, code: str = "") -> bool:
-        return self.add(code or finding.code, reason, [finding.span], min(finding.score, STATED_SCORE))
+    def add_alone(self, code: str, rivals: str, reason: str, evidence: Iterable[Span]) -> None:
+        """Add a code, and drop any other of the set `rivals`."""
+        if self.add(code, f"Added: {reason}", evidence):
+            for other in self.among(rivals):
+                if other != code:
+                    self.drop(other, f"{code} is {reason}")
+
+    def add_finding(self, finding: Finding, reason: str, code: str | None = None) -> bool:
+        return self.add(
+            finding.code if code is None else code, reason, [finding.span], min(finding.score, _STATED_SCORE)
+        )
 
     def drop(self, code: str, reason: str, *, is_replaced: bool = False) -> None:
         """A code from the team's synonym list goes only if another takes its place."""
@@ -92,6 +130,14 @@ class Coding:
             self.dropped.append(replace(scored, reasons=(*scored.reasons, f"Left out: {reason}")))
             self._barred.add(code)
             self.changes += 1
+
+    def leaves_apart(self, code: str, other: str) -> bool:
+        """Whether the two may be of different encounters, which no rule between codes spans."""
+        if not self.is_one_encounter:
+            self.keep_apart(
+                code, other, "the text reads as a history of several encounters. Give a setting if it is one."
+            )
+        return not self.is_one_encounter
 
     def keep_apart(self, code: str, other: str, why: str) -> None:
         """Say why a pair stands that an audit of the codes alone would report."""

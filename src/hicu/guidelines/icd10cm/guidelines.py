@@ -33,36 +33,43 @@ _OPTIONAL = {"external_causes": "V00-Y99", "long_term_drugs": "Z79", "family_his
 
 def _apply_rules(coding: Coding) -> None:
     """First what the note adds, then what the codes mean for each other, until nothing changes."""
-    text = coding.text
     settled = -1
     while settled != coding.changes:
         settled = coding.changes
-        certainty.uncertain_diagnoses(coding)
-        certainty.symptoms_of_an_uncertain_diagnosis(coding)
-        sex_and_age(coding)
-        history.family_history(coding)
-        external_causes.cause_of_injury(coding)
-        external_causes.phase_of_the_cause(coding)
-        if text:
-            history.stroke_sequelae(coding, text)
-            history.personal_history(coding, text)
-            infections.organisms(coding, text)
-            pregnancy.pregnancy(coding, text)
-            pregnancy.birth(coding, text)
-            status.long_term_drugs(coding, text)
-            status.allergies(coding, text)
-            status.statuses(coding, text)
-            status.body_mass_index(coding, text)
-            external_causes.place_and_activity(coding, text)
+        if coding.is_one_encounter:
+            _code_the_encounter(coding)
         combining.combination_codes(coding)
-        combining.additional_codes(coding)
-        combining.both_sides(coding)
-        pruning.unspecified_beside_specific(coding)
-        pruning.covered_codes(coding)
-        pruning.explained_symptoms(coding)
+        if coding.is_one_encounter:
+            combining.additional_codes(coding)
+            pruning.unspecified_beside_specific(coding)
+            pruning.covered_codes(coding)
+            pruning.explained_symptoms(coding)
         pruning.excludes1(coding)
+        combining.implied_codes(coding)
         combining.causes_of_manifestations(coding)
         external_causes.no_cause_without_a_condition(coding)
+
+
+def _code_the_encounter(coding: Coding) -> None:
+    certainty.uncertain_diagnoses(coding)
+    certainty.symptoms_of_an_uncertain_diagnosis(coding)
+    sex_and_age(coding)
+    history.family_history(coding)
+    external_causes.cause_of_injury(coding)
+    external_causes.phase_of_the_cause(coding)
+    if text := coding.text:
+        history.stroke_sequelae(coding, text)
+        history.cured_cancers(coding, text)
+        history.personal_history(coding, text)
+        infections.organisms(coding, text)
+        pregnancy.pregnancy(coding, text)
+        pregnancy.birth(coding, text)
+        status.long_term_drugs(coding, text)
+        status.allergies(coding, text)
+        status.statuses(coding, text)
+        status.body_mass_index(coding, text)
+        external_causes.place_and_activity(coding, text)
+    combining.both_sides(coding)
 
 
 class Icd10CmGuidelines(Guidelines):

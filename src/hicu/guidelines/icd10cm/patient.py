@@ -19,7 +19,7 @@ _AGE = re.compile(
     re.IGNORECASE,
 )
 _SEX_AFTER_AGE = re.compile(r"\W{0,3}(?:[a-z-]+,? ){0,3}?(male|female|man|woman|gentleman|lady|boy|girl|[mf])\b", re.I)
-_SEX_ALONE = re.compile(r"(?:^|\bsex: ?|\bgender: ?)(male|female|man|woman|boy|girl)\b(?! partner)", re.IGNORECASE)
+_SEX_ALONE = re.compile(r"(?:^(?:an? )?|: ?|\b(?=\w+ patient))(male|female|man|woman|boy|girl)\b(?! partner)", re.I)
 _PRONOUN = re.compile(r"\b(?:he|his|him|mr|she|her|mrs)\b", re.IGNORECASE)
 _RELATIVE = re.compile(
     r"\b(?:son|daughter|mother|father|sister|brother|wife|husband|partner|aunt|uncle|grand\w+|(?:his|her|their) child"

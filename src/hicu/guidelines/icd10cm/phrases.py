@@ -1,8 +1,7 @@
 """Find the phrases of the rules' tables in a note that has been read: drugs, devices, organisms and cues."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from hicu.guidelines.icd10cm.tables import TableRow, table
@@ -12,8 +11,15 @@ from hicu.text.tokens import Span
 _TABLES = ("drugs", "statuses", "organisms", "circumstances")
 _NO_ROW: TableRow = {}
 
-ABSENT = Context.DENIED | Context.HYPOTHETICAL | Context.FAMILY | Context.OTHER_PERSON
-NOT_ESTABLISHED = ABSENT | Context.UNCERTAIN
+# Plain numbers, since arithmetic on flags is slow.
+PAST = Context.PAST.value
+ABSENT = (Context.DENIED | Context.HYPOTHETICAL | Context.FAMILY | Context.OTHER_PERSON).value
+NOT_ESTABLISHED = ABSENT | Context.UNCERTAIN.value
+
+_ASSESSED = (Section.PRINCIPAL_DIAGNOSIS, Section.ASSESSMENT, Section.PLAN, Section.HOSPITAL_COURSE)
+_LONG_STORY = 100  # words
+_HERE_AND_NOW = frozenset({"today", "tonight", "yesterday", "tomorrow", "dear", "please", "my", "you", "your", "will"})
+_OF_A_FULL_VISIT = {Section.PRESENT_ILLNESS, Section.REVIEW_OF_SYSTEMS, Section.EXAMINATION}
 
 
 class Place(NamedTuple):
@@ -65,6 +71,7 @@ class NoteText:
         self.words = reading.folded
         self._subjects = self._find(_subjects(), 0, len(self.words))
         self._cues: dict[int, dict[str, list[Place]]] = {}
+        self._places: dict[Span, Place | None] = {}
 
     def _find(self, phrases: dict[str, list[_Phrase]], first: int, end: int) -> dict[str, list[Place]]:
         """At each word the longest phrase wins, and takes its words from all others."""
@@ -92,9 +99,30 @@ class NoteText:
 
     def asserted(self, kind: str) -> list[Place]:
         """Those that the note states of the patient, now or in the past."""
-        return [place for place in self.found(kind) if not self.context(place) & NOT_ESTABLISHED]
+        return [place for place in self.found(kind) if self.is_asserted(place)]
+
+    def is_asserted(self, place: Place) -> bool:
+        return not self.context(place) & NOT_ESTABLISHED
+
+    def is_background(self, place: Place) -> bool:
+        """Whether it is in the history or the findings of a full visit note, and so may not have been assessed."""
+        return self.section(place) not in _ASSESSED and self._is_a_full_visit
+
+    @cached_property
+    def is_case_history(self) -> bool:
+        """Whether it tells a patient's story over time, as a published case does, and is no record of one visit."""
+        if len(self.words) < _LONG_STORY or not _HERE_AND_NOW.isdisjoint(self.words):
+            return False
+        return not any(statement.section in _ASSESSED for statement in self.reading.statements)
+
+    @cached_property
+    def _is_a_full_visit(self) -> bool:
+        sections = {statement.section for statement in self.reading.statements}
+        return Section.ASSESSMENT in sections and not sections.isdisjoint(_OF_A_FULL_VISIT)
 
     def cues(self, kind: str, statement: int) -> list[Place]:
+        if kind in self._subjects:
+            return [place for place in self._subjects[kind] if place.statement == statement]
         if statement not in self._cues:
             first, end, *_ = self.reading.statements[statement]
             self._cues[statement] = self._find(_cues(), first, end)
@@ -107,7 +135,7 @@ class NoteText:
     def context(self, place: Place) -> int:
         """A phrase may hold a cue of its own, as "do not resuscitate" and "former smoker" do."""
         contexts = self.reading.context
-        return int(contexts[place.first]) | int(contexts[place.end - 1]) & Context.PAST.value
+        return int(contexts[place.first]) | int(contexts[place.end - 1]) & PAST
 
     def section(self, place: Place) -> Section:
         return self.reading.statements[place.statement].section
@@ -120,6 +148,8 @@ class NoteText:
 
     def place(self, span: Span) -> Place | None:
         """The words that a span of the text touches."""
-        first = bisect_left(self.reading.ends, span.start + 1)
-        end = bisect_left(self.reading.starts, span.end)
-        return Place(first, end, int(self.reading.statement[first])) if first < end else None
+        if span not in self._places:
+            first = int(self.reading.ends.searchsorted(span.start + 1))
+            end = int(self.reading.starts.searchsorted(span.end))
+            self._places[span] = Place(first, end, int(self.reading.statement[first])) if first < end else None
+        return self._places[span]

@@ -1,8 +1,8 @@
 """Uncertain diagnoses: coded at an inpatient's discharge (II.H, III.C), and never for an outpatient (IV.H)."""
 
 from hicu.guidelines.icd10cm.code_sets import code_set
-from hicu.guidelines.icd10cm.coding import LEAST_FIT, Coding
-from hicu.guidelines.icd10cm.phrases import ABSENT, NOT_ESTABLISHED
+from hicu.guidelines.icd10cm.coding import Coding
+from hicu.guidelines.icd10cm.phrases import NOT_ESTABLISHED
 from hicu.guidelines.icd10cm.relations import COMPLAINTS
 from hicu.text.reading import Context, Section
 
@@ -13,33 +13,26 @@ _COMPLAINT_SECTIONS = (Section.NONE, Section.CHIEF_COMPLAINT, Section.PRESENT_IL
 
 
 def uncertain_diagnoses(coding: Coding) -> None:
-    is_inpatient = coding.encounter.setting == "inpatient"
-    for finding in [finding for finding in coding.findings if finding.context & Context.UNCERTAIN]:
-        if not is_inpatient or finding.code in _ONLY_WHEN_CONFIRMED:
-            if all(other.context & NOT_ESTABLISHED for other in coding.findings_of(finding.code)):
+    for finding in coding.uncertain:
+        if not coding.is_inpatient or finding.code in _ONLY_WHEN_CONFIRMED:
+            if finding.code in coding.codes and all(
+                f.context & NOT_ESTABLISHED for f in coding.findings_of(finding.code)
+            ):
                 coding.drop(finding.code, "the diagnosis is uncertain, and only a confirmed one is coded here (IV.H).")
             continue
         was_ruled_out = any(
-            other.context & Context.DENIED and other.code[:3] == finding.code[:3] and other.span > finding.span
+            other.code[:3] == finding.code[:3] and other.span > finding.span and other.context & Context.DENIED
             for other in coding.findings
         )
-        stands = finding.reportable and finding.section not in _BEFORE_DISCHARGE and not was_ruled_out
-        if stands and finding.score >= LEAST_FIT and not finding.context & (ABSENT | Context.PAST):
+        if finding.reportable and finding.section not in _BEFORE_DISCHARGE and not was_ruled_out:
             coding.add_finding(finding, "Uncertain: at an inpatient's discharge it is coded as if established (II.H).")
 
 
 def symptoms_of_an_uncertain_diagnosis(coding: Coding) -> None:
     """With no diagnosis to report, the complaint that brought the patient stands for it."""
-    if coding.among("A00-U99") or not any(f.context & Context.UNCERTAIN and f.reportable for f in coding.findings):
+    if not any(finding.reportable for finding in coding.uncertain) or coding.among("A00-U99"):
         return
-    complaints = [
-        finding
-        for finding in coding.findings
-        if finding.code in COMPLAINTS
-        and finding.section in _COMPLAINT_SECTIONS
-        and finding.context == Context.PRESENT
-        and finding.score >= LEAST_FIT
-    ]
+    complaints = [f for f in coding.present if f.code in COMPLAINTS and f.section in _COMPLAINT_SECTIONS]
     first_statement = min((finding.statement for finding in complaints), default=0)
     for finding in complaints:
         if finding.statement == first_statement:

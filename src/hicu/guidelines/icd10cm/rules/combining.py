@@ -2,16 +2,16 @@
 
 from hicu.decisions.findings import Finding
 from hicu.guidelines.icd10cm.code_sets import code_set
-from hicu.guidelines.icd10cm.coding import LEAST_FIT, Coding
+from hicu.guidelines.icd10cm.coding import Coding
 from hicu.guidelines.icd10cm.combinations import Combination, combinations
-from hicu.guidelines.icd10cm.phrases import NOT_ESTABLISHED, NoteText, Place
+from hicu.guidelines.icd10cm.phrases import NoteText, Place
 from hicu.guidelines.icd10cm.relations import ROUTINE, causes_of
 from hicu.guidelines.icd10cm.tables import filled, rows_for
-from hicu.text.reading import Context
 
 # Either may cause kidney or heart disease beside the other, so naming one does not rule the other out.
 _SHARED_CAUSES = code_set("E08-E13, I10-I13")
 _SHARED_CAUSE_WORDS = ("diabet", "hypertens")
+_DRUGS = code_set("T36-T65")
 _CAUSE_REACH = 4  # words from a condition to "due to"
 
 
@@ -32,7 +32,7 @@ def _is_linked(step: Combination, coding: Coding) -> bool:
     row = step.row
     text = coding.text
     if not step.gives:
-        return True
+        return not coding.leaves_apart(step.second, step.first)
     if step.gives not in coding.codes and not coding.may_add(step.gives):
         return False
     if text is None:
@@ -49,7 +49,7 @@ def _is_linked(step: Combination, coding: Coding) -> bool:
     if has_another_cause or are_said_to_be_unrelated(effect, cause, coding):
         coding.keep_apart(effect, cause, "the note gives it another cause, or calls them unrelated (I.A.15).")
         return False
-    return True
+    return not coding.leaves_apart(effect, cause)
 
 
 def are_said_to_be_unrelated(one: str, other: str, coding: Coding) -> bool:
@@ -101,17 +101,29 @@ def both_sides(coding: Coding) -> None:
 
 def additional_codes(coding: Coding) -> None:
     """What a "use additional code" note asks for, if the note has it anywhere."""
-    stated = [finding for finding in _stated(coding) if finding.code not in coding.codes]
+    stated = [finding for finding in coding.present if finding.code not in coding.codes]
     for code in list(coding.codes):
         wanted = coding.tabular[code].use_additional.codes
         for finding in stated if wanted else ():
-            is_new = finding.code in wanted and not any(other[:3] == finding.code[:3] for other in coding.codes)
-            if is_new and (finding.code not in ROUTINE or finding.code.startswith("F17")):
+            if finding.code in wanted and _adds_to(code, finding, coding):
                 coding.add_finding(finding, f'Added: {code} has a "use additional code" note for it (I.B.7).')
+
+
+def implied_codes(coding: Coding) -> None:
+    """What a code says is there, though the note has no words for it: `knowledge/implied.tsv`."""
+    for code in list(coding.codes):
         for row in rows_for("implied", code):
-            if not coding.among(row["unless"]):
+            if not coding.among(row["unless"]) and coding.has_words(code, row["words"]):
                 reason = f"Added: {code} needs it, and the note says no more (I.A.13)."
                 coding.add(filled(row["gives"], code), reason, coding.spans(code), coding.codes[code].score)
+
+
+def _adds_to(code: str, finding: Finding, coding: Coding) -> bool:
+    if any(other[:3] == finding.code[:3] for other in coding.codes):
+        return False
+    if finding.code in _DRUGS:  # the note must tie the drug to this condition
+        return finding.statement in coding.statements(code)
+    return finding.code not in ROUTINE or finding.code.startswith("F17")
 
 
 def causes_of_manifestations(coding: Coding) -> None:
@@ -120,13 +132,6 @@ def causes_of_manifestations(coding: Coding) -> None:
         if causes_of(code, coding.codes, tabular):
             continue
         named = tabular[code].code_first.codes
-        causes = (f for f in _stated(coding) if f.code in named and not tabular[f.code].is_manifestation)
+        causes = (f for f in coding.present if f.code in named and not tabular[f.code].is_manifestation)
         if not any(coding.add_finding(cause, f"Added: the cause of {code} (I.A.13).") for cause in causes):
             coding.drop(code, "it is a manifestation, and no code for its cause was found (I.A.13).")
-
-
-def _stated(coding: Coding) -> list[Finding]:
-    """The findings that the patient has now, best first."""
-    absent = NOT_ESTABLISHED | Context.PAST | Context.RESOLVED
-    stated = (finding for finding in coding.findings if finding.score >= LEAST_FIT and not finding.context & absent)
-    return sorted(stated, key=lambda finding: -finding.score)

@@ -1,8 +1,8 @@
 """How an injury happened, where, and during what (I.C.20)."""
 
 from hicu.guidelines.icd10cm.code_sets import code_set
-from hicu.guidelines.icd10cm.coding import LEAST_FIT, Coding
-from hicu.guidelines.icd10cm.phrases import NOT_ESTABLISHED, NoteText
+from hicu.guidelines.icd10cm.coding import Coding
+from hicu.guidelines.icd10cm.phrases import NoteText
 from hicu.guidelines.icd10cm.relations import EXTERNAL_CAUSES
 from hicu.guidelines.icd10cm.tables import filled
 
@@ -19,8 +19,7 @@ def cause_of_injury(coding: Coding) -> None:
     if coding.among(_MECHANISMS) or not coding.among(_INJURIES):
         return
     mechanisms = code_set(_MECHANISMS)
-    told = [f for f in coding.findings if f.code in mechanisms and not f.context & NOT_ESTABLISHED]
-    if told := [finding for finding in told if finding.score >= LEAST_FIT]:
+    if told := [finding for finding in coding.established if finding.code in mechanisms]:
         best = max(told, key=lambda finding: ("nspecified" not in coding.tabular.title(finding.code), finding.score))
         coding.add_finding(best, "Added: the cause of the injury (I.C.20.a).")
 

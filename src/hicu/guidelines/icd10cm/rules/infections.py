@@ -2,8 +2,7 @@
 
 from hicu.guidelines.icd10cm.code_sets import code_set
 from hicu.guidelines.icd10cm.coding import Coding
-from hicu.guidelines.icd10cm.phrases import NoteText, Place
-from hicu.text.reading import Context
+from hicu.guidelines.icd10cm.phrases import PAST, NoteText, Place
 
 _BY_ORGANISM = {"A41.9": "sepsis", "J18.9": "pneumonia", "J15.9": "pneumonia"}  # columns of `knowledge/organisms.tsv`
 # Infections whose codes name no organism, though no note at them asks for one.
@@ -15,7 +14,7 @@ _ORGANISM_ALONE = "A04.8, A48.8, A49, B34, B99"  # what the index gives for an o
 
 def organisms(coding: Coding, text: NoteText) -> None:
     for organism in text.asserted("organisms"):
-        if text.context(organism) & Context.PAST:
+        if text.context(organism) & PAST:
             continue
         agent = organism.row["agent"]
         for code, column in _BY_ORGANISM.items():

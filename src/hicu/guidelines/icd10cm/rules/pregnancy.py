@@ -6,9 +6,8 @@
 import re
 
 from hicu.guidelines.icd10cm.coding import Coding
-from hicu.guidelines.icd10cm.phrases import NoteText, Place
+from hicu.guidelines.icd10cm.phrases import PAST, NoteText, Place
 from hicu.guidelines.icd10cm.tables import rows_for
-from hicu.text.reading import Context
 from hicu.text.tokens import Span
 
 _WEEKS = re.compile(
@@ -18,6 +17,7 @@ _WEEKS = re.compile(
     r"(?:of )?(?:gesta|pregn|e?ga\b))",
     re.IGNORECASE,
 )
+_BARE_WEEKS = re.compile(r"[,(;] ?(\d\d?)[- ]?(?:w(?:ee)?ks?|w\dd)\b(?! (?:ago|of|post|after))", re.IGNORECASE)
 _GRAVIDITY = re.compile(r"\bg ?(\d\d?) ?p ?\d|\bgravida (\d\d?)|\b(primi(?:gravid|p)|first pregnancy)", re.IGNORECASE)
 _LATER_PREGNANCY = re.compile(r"\b(?:multi(?:gravid|p)|(?:second|third|fourth|fifth) pregnancy)", re.IGNORECASE)
 _TRIMESTERS = ("unspecified", "first", "second", "third")
@@ -31,11 +31,11 @@ _NEWBORN_UNTIL = 0.08  # years: 28 days
 
 def pregnancy(coding: Coding, text: NoteText) -> None:
     cues = [*text.asserted("pregnant"), *text.asserted("prenatal_visit")]
-    signs = [place for place in cues if not text.context(place) & Context.PAST]
+    signs = [place for place in cues if not text.context(place) & PAST]
     has_obstetric_code = bool(coding.among(f"{_PREGNANT_NOW}, {_DELIVERY}"))
     if not (signs or has_obstetric_code or text.found("gravidity")) or _is_a_newborns(coding):
         return
-    weeks, weeks_span = _weeks(text)
+    weeks, weeks_span = _weeks(text, signs)
     stated = next((number for number in (1, 2, 3) if _says(text, signs, _TRIMESTERS[number])), 0)
     trimester = stated if weeks is None else 1 + (weeks >= _SECOND_FROM) + (weeks >= _THIRD_FROM)
     is_pregnant = bool(
@@ -53,19 +53,22 @@ def pregnancy(coding: Coding, text: NoteText) -> None:
     _set_trimester(coding, trimester)
     if weeks is not None and coding.among(_WITH_WEEKS):
         code = "Z3A.01" if weeks < 8 else "Z3A.49" if weeks > 42 else f"Z3A.{weeks:02}"
-        if coding.add(code, "Added: the weeks of gestation (I.C.21.c.11).", evidence):
-            for other in set(coding.among("Z3A")) - {code}:
-                coding.drop(other, f"the note gives the weeks of gestation, as {code}.")
+        coding.add_alone(code, "Z3A", "the week of gestation (I.C.21.c.11).", evidence)
 
 
 def _is_a_newborns(coding: Coding) -> bool:
     age = coding.patient.age
-    return age < _NEWBORN_UNTIL if age is not None else bool(coding.among("P00-P96, Z38"))
+    if age is not None:
+        return age < _NEWBORN_UNTIL
+    return bool(coding.among("P00-P96, Z38")) and not coding.among("O00-O9A")
 
 
-def _weeks(text: NoteText) -> tuple[int | None, Span | None]:
-    match = _WEEKS.search(text.reading.text)
-    return (int(match[1] or match[2]), Span(*match.span())) if match else (None, None)
+def _weeks(text: NoteText, signs: list[Place]) -> tuple[int | None, Span | None]:
+    """A bare number of weeks counts only in a statement of the pregnancy."""
+    statements = (text.reading.span(*text.reading.statements[sign.statement][:2]) for sign in signs)
+    bare = (_BARE_WEEKS.search(text.reading.text, *span) for span in statements)
+    match = _WEEKS.search(text.reading.text) or next(filter(None, bare), None)
+    return (int(match[match.lastindex or 1]), Span(*match.span())) if match else (None, None)
 
 
 def _says(text: NoteText, signs: list[Place], ordinal: str) -> bool:
@@ -81,14 +84,11 @@ def _diseases_in_pregnancy(coding: Coding, trimester: int) -> None:
         obstetric = coding.among("O00-O9A")
         covering = [other for other in obstetric if other[:3] == stem[:3] and (stem < "O98" or other.startswith(stem))]
         is_explained = any(code in coding.tabular[other].use_additional.codes for other in obstetric)
-        if not covering and (
-            is_explained
-            or not coding.add(
-                _in_trimester(stem, trimester, coding), f"Added: {reason}", coding.spans(code), coding.codes[code].score
-            )
-        ):
-            continue
-        if row["replaces"]:
+        if not covering and not is_explained:
+            gives = _in_trimester(stem, trimester, coding)
+            coding.add(gives, f"Added: {reason}", coding.spans(code), coding.codes[code].score)
+            covering = [gives] if gives in coding.codes else []
+        if covering and row["replaces"]:
             coding.drop(code, reason)
 
 
@@ -114,23 +114,22 @@ def _normal_pregnancy(coding: Coding, text: NoteText, trimester: int, evidence: 
     code = f"Z34.{kind}{trimester}"
     if kind == "9" and coding.among("Z34"):
         return
-    if coding.add(code, "Added: a routine visit in a normal pregnancy (I.C.15.b.1).", evidence):
-        for other in set(coding.among("Z34, Z00.0")) - {code}:
-            coding.drop(other, f"{code} describes the visit more exactly.")
+    coding.add_alone(code, "Z00.0, Z34", "the routine visit of a normal pregnancy (I.C.15.b.1).", evidence)
 
 
 def birth(coding: Coding, text: NoteText) -> None:
     """The stay in which a child is born: Z38 on the child's record, and Z37 on the mother's."""
     births = text.asserted("born")
-    if not births or coding.encounter.setting != "inpatient":
+    if not births or not coding.is_inpatient:
         return
     evidence = [text.span(births[0])]
     are_twins = bool(text.asserted("twins"))
     if not _is_a_newborns(coding):
         if coding.among(_DELIVERY) and not coding.among("Z37") and not text.asserted("stillborn"):
-            coding.add("Z37.2" if are_twins else "Z37.0", "Added: the outcome of delivery (I.C.15.b.5).", evidence)
+            outcome = "Z37.2" if are_twins else "Z37.0"
+            coding.add_alone(outcome, "Z38", "the outcome, on the mother's record (I.C.15.b.5).", evidence)
     elif not text.found("born_elsewhere"):
         code = ("Z38.3" if are_twins else "Z38.0") + ("1" if text.asserted("cesarean") else "0")
-        if coding.add(code, "Added: the stay of a child's birth (I.C.16.a.2).", evidence):
-            for other in set(coding.among("O00-O9A, Z00.1, Z37, Z38, Z3A")) - {code}:
-                coding.drop(other, f"{code} describes the birth on the child's record (I.C.16.a.1).")
+        coding.add_alone(
+            code, "O00-O9A, Z00.1, Z37, Z38, Z3A", "the birth, on the child's record (I.C.16.a.2).", evidence
+        )

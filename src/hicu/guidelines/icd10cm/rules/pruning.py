@@ -90,7 +90,7 @@ def excludes1(coding: Coding) -> None:
     pairs = list(exclusions(coding.codes, coding.tabular))
     pairs.sort(key=lambda pair: max(_support(code, coding) for code in pair), reverse=True)
     for code, named in pairs:
-        if code not in coding.codes or named not in coding.codes:
+        if code not in coding.codes or named not in coding.codes or coding.leaves_apart(code, named):
             continue
         if are_said_to_be_unrelated(code, named, coding):
             coding.keep_apart(code, named, "the note calls them unrelated (I.A.12.a).")

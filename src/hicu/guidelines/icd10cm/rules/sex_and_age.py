@@ -21,7 +21,7 @@ _AGES = {  # in days, from and below
 def sex_and_age(coding: Coding) -> None:
     for code in list(coding.codes):
         for row in rows_for("sex_and_age", code):
-            if not _is(row["patient"], coding.patient) or not _has_words(code, row["words"], coding):
+            if not _is(row["patient"], coding.patient) or not coding.has_words(code, row["words"]):
                 continue
             if row["gives"]:
                 coding.replace(code, filled(row["gives"], code), f"the patient's sex or age ({row['patient']}).")
@@ -39,9 +39,3 @@ def _is(kind: str, patient: Encounter) -> bool:
         return kind == "infant"
     least, limit = _AGES[kind]
     return least <= round(patient.age * DAYS_IN_YEAR, 3) < limit
-
-
-def _has_words(code: str, words: str, coding: Coding) -> bool:
-    if not words or coding.text is None:
-        return not words
-    return any(word in coding.text.statement_words(s) for s in coding.statements(code) for word in words.split())

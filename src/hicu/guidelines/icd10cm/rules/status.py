@@ -12,10 +12,11 @@ In `knowledge/statuses.tsv`, `codes` is one code, or those for no side, the righ
 import re
 
 from hicu.guidelines.icd10cm.coding import Coding
-from hicu.guidelines.icd10cm.phrases import NoteText, Place
-from hicu.text.reading import Context, Section
+from hicu.guidelines.icd10cm.phrases import PAST, NoteText, Place
+from hicu.text.reading import Section
 
 _DIAGNOSES = (Section.NONE, Section.PRINCIPAL_DIAGNOSIS, Section.ASSESSMENT, Section.PROBLEM_LIST)
+_LISTS = (Section.NONE, Section.PROBLEM_LIST)
 _NEAR = 5  # words between a cue and what it speaks of
 _SIDES = {"right": 1, "left": 2, "bilateral": 3, "both": 3, "double": 3}
 _DIABETES_DRUGS = ("Z79.4", "Z79.84", "Z79.85")
@@ -37,7 +38,7 @@ def long_term_drugs(coding: Coding, text: NoteText) -> None:
 
 
 def _is_long_term(drug: Place, text: NoteText) -> bool:
-    if text.context(drug) & ~Context.PAST:
+    if text.context(drug) & ~PAST:
         return False
     if any(
         _gap(cue, drug) <= (2 if cue.first < drug.first else _NEAR) for cue in text.cues("long_term", drug.statement)
@@ -63,7 +64,9 @@ def _is_resumed(drug: Place, text: NoteText) -> bool:
 def allergies(coding: Coding, text: NoteText) -> None:
     for allergen in text.asserted("drugs"):
         if allergen.row["allergy"] and _is_allergen(allergen, text) and not _is_reaction_now(allergen, coding, text):
-            coding.add(allergen.row["allergy"], "Added: an allergy (I.C.21.c.3).", [text.span(allergen)])
+            is_weighed = any(not text.is_background(cue) and text.is_asserted(cue) for cue in text.found("allergy"))
+            if coding.is_inpatient or is_weighed or not text.is_background(allergen):
+                coding.add(allergen.row["allergy"], "Added: an allergy (I.C.21.c.3).", [text.span(allergen)])
 
 
 def _is_allergen(drug: Place, text: NoteText) -> bool:
@@ -87,18 +90,31 @@ def _is_reaction_now(allergen: Place, coding: Coding, text: NoteText) -> bool:
 
 def statuses(coding: Coding, text: NoteText) -> None:
     for place in text.asserted("statuses"):
-        if _holds(place, coding, text):
+        if text.is_background(place) and not coding.is_inpatient:
+            continue
+        if _is_planned(place, text):
+            coding.drop_within(place, "it is only planned (I.C.21.c.3).")
+        elif _holds(place, coding, text):
             codes = place.row["codes"].split()
             side = _side(place, text) if len(codes) > 1 else 0
             if side == 0 and any(code in coding.codes for code in codes):
                 continue
             for code in codes[side : side + 1] or codes[1:]:
                 coding.add(code, "Added: a status that bears on care (I.C.21.c.3).", [text.span(place)])
+            if len(codes) == 1 and codes[0] in coding.codes:
+                coding.drop_within(place, f"the words name a status, {codes[0]} (I.C.21.c.3).", but=codes[0])
+
+
+def _is_planned(place: Place, text: NoteText) -> bool:
+    if text.context(place) & PAST:
+        return False
+    verb = _nearest_before(place, text, "planned", "existing", "ongoing", "stopped", "started")
+    return verb == "planned" or _cue_after("planned", place, text)
 
 
 def _holds(place: Place, coding: Coding, text: NoteText) -> bool:
     where = place.row["where"]
-    is_past = bool(text.context(place) & Context.PAST)
+    is_past = bool(text.context(place) & PAST)
     if where in ("assessed", "history") and text.section(place) not in _DIAGNOSES:
         return False
     if where == "history":
@@ -108,14 +124,13 @@ def _holds(place: Place, coding: Coding, text: NoteText) -> bool:
     if text.section(place) == Section.PROCEDURE or text.cues("removed", place.statement):
         return False
     verb = _nearest_before(place, text, "planned", "existing", "ongoing", "stopped", "started")
-    if verb == "planned" or _cue_after("planned", place, text):
-        return False
     if where == "stated":
         return True
     if place.row["codes"].startswith("Z99"):  # a dependence lasts only while the treatment does
         return verb in ("ongoing", "existing") and not _cue_after("stopped", place, text)
     is_dated = any(map(_YEAR.fullmatch, text.words[place.end : place.end + _NEAR]))
-    return is_past or is_dated or verb == "existing" or _cue_after("existing", place, text)
+    is_listed = not verb and text.reading.statements[place.statement].is_title and text.section(place) in _LISTS
+    return is_past or is_dated or is_listed or verb == "existing" or _cue_after("existing", place, text)
 
 
 def _side(place: Place, text: NoteText) -> int:
@@ -127,13 +142,13 @@ def _side(place: Place, text: NoteText) -> int:
 def body_mass_index(coding: Coding, text: NoteText) -> None:
     """Only beside a diagnosis that it describes (I.B.14). A child's is a percentile, which is not read."""
     mentions = text.asserted("bmi")
-    if not mentions or coding.among("Z68") or not coding.among("E40-E46, E66, F50, R63.4, R63.6, R64"):
+    if not mentions or not coding.among("E40-E46, E66, F50, R63.4, R63.6, R64"):
         return
     age = coding.patient.age
     if (age is None or age >= _ADULT_BMI_FROM) and (value := _BMI.match(text.reading.text, text.span(mentions[0]).end)):
         bmi = int(value[1])
         code = next((code for least, code in _BMI_BANDS if bmi >= least), "Z68.1" if bmi < 20 else f"Z68.{bmi}")
-        coding.add(code, "Added: the body mass index of a diagnosis (I.B.14).", [text.span(mentions[0])])
+        coding.add_alone(code, "Z68", "the body mass index of a diagnosis (I.B.14).", [text.span(mentions[0])])
 
 
 def _gap(one: Place, other: Place) -> int:
