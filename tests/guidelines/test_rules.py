@@ -111,7 +111,7 @@ HISTORY_AND_STATUS = [
     ("[Arteritis|M31.6] on chronic prednisone.", "M31.6 Z79.52"),
     ("Allergies: sulfa, latex\nAssessment: [acne|L70.0]. Doxycycline.", "L70.0 Z88.2 Z91.040"),
     ("[Acne|L70.0]. Penicillin allergy, so doxycycline.", "L70.0 Z88.0"),
-    ("[Acne|L70.0]. She had a left knee replacement. DNR.", "L70.0 Z66 Z96.652"),
+    ("[Acne|L70.0]. She had a left knee replacement. DNR.", "L70.0 Z96.652 Z66"),
     ("[Heart block|I44.2]. Refer for a pacemaker.", "I44.2"),
     ("[Obesity|E66.9], BMI 41.5.", "E66.9 Z68.41"),
     ("HPI: She has a pacemaker.\nAllergies: sulfa\nAssessment: [acne|L70.0]", "L70.0"),

@@ -58,6 +58,11 @@ def _subjects() -> dict[str, list[_Phrase]]:
 
 
 @cache
+def _sought_everywhere() -> set[str]:
+    return {row["cue"] for row in table("cues") if row["sought"] == "everywhere"}
+
+
+@cache
 def _cues() -> dict[str, list[_Phrase]]:
     """What is sought only in a statement that a rule asks about."""
     return _by_first_word([(row["cue"], row) for row in table("cues") if row["sought"] != "everywhere"])
@@ -121,8 +126,8 @@ class NoteText:
         return Section.ASSESSMENT in sections and not sections.isdisjoint(_OF_A_FULL_VISIT)
 
     def cues(self, kind: str, statement: int) -> list[Place]:
-        if kind in self._subjects:
-            return [place for place in self._subjects[kind] if place.statement == statement]
+        if kind in _sought_everywhere():
+            return [place for place in self.found(kind) if place.statement == statement]
         if statement not in self._cues:
             first, end, *_ = self.reading.statements[statement]
             self._cues[statement] = self._find(_cues(), first, end)

@@ -25,14 +25,15 @@ _BEFORE = (
     (code_set("I21, I22"), code_set("I25")),
     (code_set("A40, A41"), code_set("J12-J18, J69, L03, N10, N30, N39.0")),
 )
+_NARRATIVE = 3  # from this rank on, the order of the text is not the clinician's order of importance
 _SECTIONS = {
     Section.PRINCIPAL_DIAGNOSIS: 0,
     Section.ASSESSMENT: 1,
     Section.PLAN: 2,
-    Section.NONE: 3,
-    Section.HOSPITAL_COURSE: 3,
-    Section.CHIEF_COMPLAINT: 3,
-    Section.PROBLEM_LIST: 3,
+    Section.NONE: _NARRATIVE,
+    Section.HOSPITAL_COURSE: _NARRATIVE,
+    Section.CHIEF_COMPLAINT: _NARRATIVE,
+    Section.PROBLEM_LIST: _NARRATIVE,
 }
 _OTHER_SECTIONS = 4
 _REASON_REACH = 8  # words from "admitted for" to the condition
@@ -71,19 +72,12 @@ def _prominence(code: str, coding: Coding) -> tuple[int, ...]:
 
 def _rank(place: Place, code: str, text: NoteText) -> tuple[int, ...]:
     statement = text.reading.statements[place.statement]
-    is_principal = any(cue.statement == place.statement for cue in text.found("principal"))
     section = _SECTIONS.get(statement.section, _OTHER_SECTIONS)
-    is_reason = code not in COMPLAINTS and any(
-        cue.statement == place.statement and 0 <= place.first - cue.end <= _REASON_REACH for cue in text.found("reason")
-    )
-    return (
-        not is_principal,
-        section,
-        not statement.is_title,
-        not is_reason,
-        code in COMPLAINTS and section > 2,
-        place.first,
-    )
+    is_principal = any(cue.statement == place.statement for cue in text.found("principal"))
+    if section < _NARRATIVE:
+        return not is_principal, section, not statement.is_title, False, place.first
+    is_reason = any(0 <= place.first - cue.end <= _REASON_REACH for cue in text.cues("reason", place.statement))
+    return not is_principal, section, code in COMPLAINTS, not is_reason, place.first
 
 
 def _goes_after(code: str, ranked: list[str], coding: Coding) -> list[str]:
