@@ -1,4 +1,3 @@
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -6,7 +5,7 @@ import pytest
 from hicu import read_corpus
 from hicu.corpus.encounter import Encounter, parse_encounter
 from hicu.corpus.layout import Layout
-from hicu.corpus.notes import read_notes, read_uploaded_notes
+from hicu.corpus.notes import read_notes
 
 
 @pytest.mark.parametrize(
@@ -53,7 +52,6 @@ def test_a_damaged_patient_does_not_stop_a_note_from_being_coded(tmp_path):
     assert [(note.text, note.error, note.patient) for note in read_notes(path, Layout())] == [("a", "", "")]
 
 
-def test_uploads_and_data_frames_have_encounters_too():
+def test_data_frames_have_encounters_too():
     frame = pd.DataFrame({"id": ["1", "2"], "text": ["a", "b"], "codes": ["A", "B"], "age": [67, None]})
-    uploaded = read_uploaded_notes(Path("n.csv"), frame.to_csv(index=False).encode())
-    assert [text.encounter.age for text in [*read_corpus(frame), *uploaded]] == [67, None, 67, None]
+    assert [document.encounter.age for document in read_corpus(frame)] == [67, None]

@@ -19,7 +19,7 @@ from hicu.corpus.lake import NoteFiles
 from hicu.corpus.layout import Layout
 from hicu.corpus.sources import file_rows, warning_of_damage
 from hicu.errors import HicuError, counted
-from hicu.io.tables import Row, column_key, read_rows, reading
+from hicu.io.tables import Row, column_key
 from hicu.io.tables.rows import known_key
 
 logger = logging.getLogger(__name__)
@@ -69,24 +69,6 @@ def read_notes(source: Path | NoteFiles, layout: Layout, carry: Sequence[str] = 
         return _joined_notes(file_rows(files, required, layout), rows, path, layout, carried)
     held = list(rows)
     return _joined_notes(held, held, path, layout, carried)
-
-
-def read_uploaded_notes(name: Path, content: bytes) -> Iterator[Note]:
-    """The notes of a table or one `.txt` file that is held in memory, each carrying its `patient`."""
-    if name.suffix.lower() == ".gz":
-        raise HicuError(f"{name}: unpack the file first.")
-    if name.suffix.lower() == ".txt":
-        with reading(name):
-            yield Note(name.stem, content.decode("utf-8-sig"), carried={"patient": ""})
-        return
-    layout = Layout()
-    for row in warning_of_damage(read_rows(name, ["text"], content=content), layout):
-        note = _note([layout.reaching(row, "text")], name, layout, ())
-        try:
-            note.carried["patient"] = "" if note.error else row.name("patient")
-        except HicuError as error:
-            note = Note(note.id, error=str(error))
-        yield note
 
 
 def _id(row: Row, path: Path, layout: Layout) -> str:
