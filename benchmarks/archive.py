@@ -185,9 +185,13 @@ def spark() -> None:
 
 
 def memory() -> None:
-    """Notes of one sentence, from a folder of Parquet to nested Parquet, through `icd10cm`."""
+    """Notes of one sentence, from a folder of Parquet to nested Parquet. `nb` is the model that is soonest done."""
     import pyarrow.parquet
 
+    folder = Path(SCRATCH.name, "nb")
+    corpus = [split("codiesp-en", "dev"), "--hierarchy", "icd10cm", "--set", "unknown_codes=keep"]
+    with on_one_thread("now"):
+        hicu("train", *corpus, "--model", "nb", "--out", folder)
     peaks = []
     for size in (100_000, 1_000_000):
         lake = Path(SCRATCH.name, f"lake-{size}", "year=2026")
@@ -196,7 +200,7 @@ def memory() -> None:
         pyarrow.parquet.write_table(table, lake / "part-0.parquet")
         out = Path(SCRATCH.name, "memory.parquet")
         with on_one_thread("now"):
-            peaks.append(hicu("predict", "icd10cm", lake.parent, "--format", "nested", "--out", out).gigabytes)
+            peaks.append(hicu("predict", folder, lake.parent, "--top", 1, "--format", "nested", "--out", out).gigabytes)
     print(f"Peak memory: {peaks[0]:.3f} GB for 100,000 notes, and {peaks[1]:.3f} GB for a million")
     target("memory for a million notes, over that for 100,000", peaks[1] / peaks[0], most=1.15)
 

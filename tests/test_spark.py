@@ -97,9 +97,10 @@ class TestLocalMode:
             "'Has asthma.'",
         ]
         rows = ", ".join(f"({text}, map('k', 1.5), timestamp'2026-01-02 03:04:05', 'ward')" for text in texts)
-        frame = spark.sql(f"select * from values {rows} as t(Note, `a.b`, seen, setting)")
+        frame = spark.sql(f"select * from values {rows} as t(Note, `a.b`, flags, setting)")
         coded = hicu.spark.code(frame, trained("svc"), text_column="note")
         assert coded.columns[:5] == [*frame.columns, "status"]
+        assert "hicu_flags" in coded.columns
         found = coded.drop("Note").collect()
         assert [row.status for row in found] == ["error", "error", "error", "abstained", "coded"]
         assert [row[:3] for row in found] == [tuple(row) for row in frame.drop("Note").collect()]

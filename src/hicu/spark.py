@@ -13,9 +13,11 @@ from hicu.coder.synonyms import SynonymList, SynonymSource
 from hicu.corpus import encounter
 from hicu.corpus.notes import Note
 from hicu.errors import HicuError, import_extra, some
+from hicu.hierarchy.releases import ReleaseCheck
 from hicu.io.tables import column_key
 from hicu.io.tables.parquet import column_values
 from hicu.io.writers import Column, arrow_schema, record_batch
+from hicu.tasks.predict.formats.base import CarriedNames
 from hicu.tasks.predict.formats.nested import line_columns
 from hicu.utils.memory import lasting_objects
 
@@ -57,7 +59,9 @@ def code(
     if not isinstance(text_type, types.StringType | types.VarcharType | types.CharType | types.BinaryType):
         raise HicuError(f'The column "{text_column}" holds {text_type.simpleString()}. Give a column of strings.')
     added = [column for column in line_columns() if column.name != "id"]
-    if clashes := [column.name for column in added if column.name in keys]:
+    later_names = CarriedNames(frame.columns).last
+    added_names = [later_names.get(column.name, column.name) for column in added]
+    if clashes := [name for name in added_names if name in keys]:
         raise HicuError(f"Predictions have their own {some(clashes)}. Rename yours first, with withColumnRenamed.")
     default, ignored = encounter.parse_encounter(setting)
     if ignored:
@@ -72,6 +76,7 @@ def code(
         "synonyms": None if synonyms is None else SynonymList.from_source(synonyms, coder.hierarchy),
     }
     predict(model_of(coder), [], **options)  # checks them, here and not in every task
+    ReleaseCheck(coder.hierarchy).check()
     model_files = pickle.dumps(coder)
     task = _CodingTask(
         model_files=model_files,
@@ -86,7 +91,7 @@ def code(
     numbered = frame.toDF(*(f"column_{position}" for position in range(len(keys))))
     from_arrow_schema = import_extra("pyspark.sql.pandas.types", "spark").from_arrow_schema
     schema = types.StructType([*numbered.schema, *from_arrow_schema(arrow_schema(added))])
-    return numbered.mapInArrow(task.run, schema).toDF(*frame.columns, *(column.name for column in added))
+    return numbered.mapInArrow(task.run, schema).toDF(*frame.columns, *added_names)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,7 @@
 """hicu predict"""
 
 import os
-import signal
-import sys
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,6 +9,7 @@ from typer import Argument, Option
 
 from hicu.cli import options
 from hicu.cli.output import say
+from hicu.cli.signals import cleaning_up_on_sigterm
 from hicu.errors import HicuError
 
 
@@ -77,14 +74,15 @@ def predict(
         format=plan.format,
         writer=plan.writer,
     )
-    with _cleaning_up_on_sigterm():
+    with cleaning_up_on_sigterm():
         summary = write_predictions(plan.notes, chosen, out, setting=setting, jobs=jobs, resume=resume, say=say)
     for line in summary if notes else summary[1:]:
         say(line)
 
 
 def _looks_like_text(path: Path) -> bool:
-    return " " in str(path) and "*" not in str(path) and not path.suffix[1:].isalnum() and not os.path.lexists(path)
+    is_glob = "*" in str(path) and Path(str(path).partition("*")[0] + "*").parent != Path()
+    return " " in str(path) and not (is_glob or path.suffix[1:].isalnum() or os.path.lexists(path))
 
 
 def _check_out(out: Path, notes: Sequence[Path], model: Path, synonyms: Path | None) -> None:
@@ -98,16 +96,3 @@ def _check_out(out: Path, notes: Sequence[Path], model: Path, synonyms: Path | N
         raise HicuError(f"{out}: the predictions would replace a file of the model. Choose another name.")
     if synonyms and out.resolve() == synonyms.resolve():
         raise HicuError(f"{out}: the predictions would replace the synonyms. Choose another name.")
-
-
-@contextmanager
-def _cleaning_up_on_sigterm() -> Iterator[None]:
-    """A scheduler's SIGTERM then ends the workers and removes the unfinished output, as Ctrl-C does."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)

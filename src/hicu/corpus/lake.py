@@ -32,7 +32,12 @@ class NoteFiles:
     @classmethod
     def find(cls, *paths: Path) -> "NoteFiles":
         files = list(dict.fromkeys(file for path in paths for file in _files_of(path)))
-        return cls(paths[0], _without_other_resources(files) if len(files) > 1 else files)
+        if len(files) == 1:
+            return cls(paths[0], files)
+        for file in files:
+            with reading(file):
+                file.stat()  # so that a mistyped name is not found only hours into a run
+        return cls(paths[0], _without_other_resources(files))
 
     @property
     def can_be_read_twice(self) -> bool:
@@ -48,18 +53,16 @@ class NoteFiles:
         """By `column_key`, the type of each column that has the same one in every file. Only Parquet has types."""
         if not (self.can_be_read_twice and all(map(_is_parquet, self.files))):
             return {}
-        first, *others = (
-            {
-                column_key(field.name): getattr(field.type, "value_type", None) if _is_dictionary(field) else field.type
-                for field in schema
-            }
-            for schema in {parquet_schema(file).remove_metadata() for file in self.files}
-        )
+        first, *others = map(_types_by_key, {parquet_schema(file).remove_metadata() for file in self.files})
         return {key: kind for key, kind in first.items() if all(types.get(key) == kind for types in others)}
 
 
-def _is_dictionary(field: Any) -> bool:
-    return hasattr(field.type, "index_type")
+def _types_by_key(schema: Any) -> dict[str, Any]:
+    """A dictionary-encoded column has the type of its values."""
+    return {
+        column_key(field.name): field.type.value_type if hasattr(field.type, "index_type") else field.type
+        for field in schema
+    }
 
 
 def partitions_of(file: Path) -> dict[str, str | None]:

@@ -46,8 +46,10 @@ class CarriedNames:
     """The names that carried columns and a format's own have beside each other."""
 
     def __init__(self, carry: Sequence[str], reserved: Collection[str] = FIRST_COLUMNS) -> None:
-        distinct = {column_key(name): name for name in reversed(carry)}
-        self.carried = {name: f"note_{name}" if key in reserved else name for key, name in reversed(distinct.items())}
+        distinct: dict[str, str] = {}
+        for name in carry:
+            distinct.setdefault(column_key(name), name)
+        self.carried = {name: f"note_{name}" if key in reserved else name for key, name in distinct.items()}
         self.last = {name: f"hicu_{name}" if name in distinct else name for name in LAST_COLUMNS}
         self._gives_way = any(name in distinct for name in LAST_COLUMNS)
 

@@ -45,18 +45,21 @@ class Conditions(Format):
             )
 
     def records(self, note: Note, line: Line, hierarchy: Hierarchy, counts: Counter[str]) -> Iterable[Record]:
+        note_digest = digest_of([note.id, note.patient, note.text])  # the same in every run, so loading can be repeated
         conditions = []
         for suggestion in answer_of(line):
             coding = coding_of(hierarchy, suggestion["code"])
             if coding.is_procedure:
                 counts["procedures"] += 1
             else:
-                conditions.append(self._condition(note, line, suggestion, coding))
+                conditions.append(self._condition(note, line, suggestion, coding, note_digest))
         counts["conditions"] += len(conditions)
         counts["no patient"] += bool(conditions) and not note.patient
         return conditions
 
-    def _condition(self, note: Note, line: Line, suggestion: Mapping[str, Any], coding: Coding) -> Record:
+    def _condition(
+        self, note: Note, line: Line, suggestion: Mapping[str, Any], coding: Coding, note_digest: str
+    ) -> Record:
         title = _string(suggestion["title"])
         code = {"system": coding.system, "version": coding.version, "code": " ".join(coding.code.split())}
         quotes = [_string(note.text[span["start"] : span["end"]][:_LONGEST_QUOTE]) for span in suggestion["evidence"]]
@@ -65,24 +68,20 @@ class Conditions(Format):
             "detail": [_reference("DocumentReference", note.id, is_resource=self.notes_are_resources)],
         }
         flags = f" Flags: {', '.join(line['flags'])}." if line["flags"] else ""
-        identity = digest_of([note.id, note.patient, note.text, suggestion["code"]])
-        return _given(
-            {
-                "resourceType": "Condition",
-                "id": str(
-                    uuid.uuid5(uuid.NAMESPACE_OID, identity)
-                ),  # the same in every run, so that loading can be repeated
-                "verificationStatus": _UNCONFIRMED,
-                "category": [_DIAGNOSIS],
-                "code": _given({"coding": [_given(code | {"display": title})], "text": title}),
-                "subject": _reference("Patient", note.patient) if note.patient else _UNKNOWN,
-                "encounter": note.encounter_id and _reference("Encounter", note.encounter_id),
-                "evidence": [_given(evidence)],
-                "note": [
-                    {"text": f"Suggested by hicu model {line['model']}, with score {suggestion['score']}.{flags}"}
-                ],
-            }
-        )
+        identity = f"{note_digest} {suggestion['code']}"
+        remark = f"Suggested by hicu model {line['model']}, with score {suggestion['score']}.{flags}"
+        condition = {
+            "resourceType": "Condition",
+            "id": str(uuid.uuid5(uuid.NAMESPACE_OID, identity)),
+            "verificationStatus": _UNCONFIRMED,
+            "category": [_DIAGNOSIS],
+            "code": _given({"coding": [_given(code | {"display": title})], "text": title}),
+            "subject": _reference("Patient", note.patient) if note.patient else _UNKNOWN,
+            "encounter": note.encounter_id and _reference("Encounter", note.encounter_id),
+            "evidence": [_given(evidence)],
+            "note": [{"text": remark}],
+        }
+        return _given(condition)
 
     def summary(self, counts: Counter[str], code_systems: Sequence[Mapping[str, str]]) -> list[str]:
         lines = [f"Wrote {counted(counts['conditions'], 'Condition')}."]
