@@ -80,9 +80,13 @@ def kept(matrix: Matrix, keep: np.ndarray) -> Matrix:
     return Matrix((matrix.data[keep], matrix.indices[keep], starts), shape=matrix.shape)
 
 
+def values_at(matrix: Matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return matrix[rows, columns] if len(rows) else np.zeros(0, matrix.dtype)
+
+
 def at_entries(values: Matrix, matrix: Matrix) -> np.ndarray:
     """What `values` holds at each entry of `matrix`."""
-    return values[row_of_entries(matrix), matrix.indices] if matrix.nnz else np.zeros(0, values.dtype)
+    return values_at(values, row_of_entries(matrix), matrix.indices)
 
 
 def ranked(matrix: Matrix, row: int, top: int | None = None) -> np.ndarray:

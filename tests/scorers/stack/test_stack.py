@@ -19,6 +19,7 @@ from hicu.scorers.stack.members.coverage import Coverage
 from hicu.scorers.stack.members.network import on_commonest_codes
 from hicu.scorers.stack.observation import Observation
 from hicu.scorers.stack.plan import Plan
+from hicu.scorers.terms.coding import NoteCoder
 from hicu.settings.schema import Settings
 from hicu.utils.sparse import Matrix
 
@@ -167,7 +168,7 @@ def test_coverage_joins_the_words_of_a_code_and_its_relatives():
     plan = Plan.of(Task(corpus, hicu.Corpus([]), [], tree, Settings()), 0)
     coverage = Coverage.fit(Folds(corpus, np.zeros(1, int), plan, Run()).training_set())
     matcher = coverage.resources.matcher
-    seen = Observation(["fever", "kidney cyst"], matcher, matcher.links, negation=True, family_history=True)
+    seen = Observation(["fever", "kidney cyst"], NoteCoder(matcher, negation=True, family_history=True), matcher.links)
     columns = coverage.examine(seen, None).columns(Candidates(3 + np.arange(3), coverage.resources.ancestry))
     assert columns["own_coverage"] == pytest.approx([0.5, 0.5, 0])
     assert columns["with_ancestors_coverage"] == pytest.approx([0.5, 1, 0])

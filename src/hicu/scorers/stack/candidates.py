@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hicu.scorers.stack.ancestry import Ancestry
-from hicu.utils.sparse import Matrix, best, group_max, positions, ranks_within, row_of_entries
+from hicu.utils.sparse import Matrix, best, group_max, positions, ranks_within, row_of_entries, values_at
 
 Columns = dict[str, np.ndarray]
 
@@ -32,7 +32,7 @@ class Candidates:
 
     def values(self, scores: Matrix) -> np.ndarray:
         """What a matrix of texts by labels holds for each candidate."""
-        return scores[self.text, self.label] if len(self) else np.zeros(0, scores.dtype)
+        return values_at(scores, self.text, self.label)
 
     def values_by_key(self, keys: np.ndarray, columns: Columns) -> Columns:
         """Columns that have an entry for each of other rising keys, with 0 for a candidate that is not among them."""

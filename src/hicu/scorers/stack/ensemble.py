@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
 from hicu.errors import HicuError
@@ -17,6 +18,7 @@ from hicu.scorers.stack.observation import Observation
 from hicu.scorers.stack.ranker import Ranker, table
 from hicu.scorers.stack.resources import Resources
 from hicu.scorers.stack.vocabulary import Vocabulary
+from hicu.scorers.terms.coding import NoteCoder
 from hicu.scorers.terms.matcher import Matcher
 from hicu.utils.sparse import from_keys
 
@@ -29,6 +31,10 @@ class Ensemble:
     negation: bool
     family_history: bool
 
+    @cached_property
+    def coder(self) -> NoteCoder:
+        return NoteCoder(self.resources.matcher, negation=self.negation, family_history=self.family_history)
+
     def read(self, texts: Sequence[str]) -> ScoredBatch:
         batch = self._rank(texts)
         for member in self.members.values():
@@ -37,25 +43,21 @@ class Ensemble:
         return batch
 
     def _rank(self, texts: Sequence[str]) -> ScoredBatch:
-        matcher = self.resources.matcher
-        seen = Observation(texts, matcher, matcher.links, negation=self.negation, family_history=self.family_history)
+        seen = Observation(texts, self.coder, self.resources.matcher.links)
         proposers = [member for member in self.members.values() if isinstance(member, Proposer)]
         candidates, opinions = extract_features(seen, proposers, self.resources)
         scores = self.ranker.probabilities(table(candidates.columns, self.ranker.columns))
         evidence = [opinion.evidence for opinion in opinions if opinion.evidence]
         evidence += [opinion.weak_evidence for opinion in opinions if opinion.weak_evidence]
-        explaining = [opinion.reasons for opinion in opinions if opinion.reasons]
-
-        def reasons(row: int, labels: Sequence[int]) -> list[list[str]]:
-            given = [explain(row, labels) for explain in explaining]
-            return [[reason for by_label in given for reason in by_label[place]] for place in range(len(labels))]
-
-        return ScoredBatch(
+        batch = ScoredBatch(
             scores=from_keys(candidates.keys, scores, seen.shape),
             evidence=first_found(evidence),
-            reasons=reasons,
-            findings=next((opinion.findings for opinion in opinions if opinion.findings), None),
+            reasons=first_found([opinion.reasons for opinion in opinions if opinion.reasons]),
+            readings=seen.tokens.readings,
         )
+        if seen.untrained:
+            return batch._replace(findings=seen.untrained.findings, lookup=seen.untrained.lookup)
+        return batch
 
     def save(self, folder: Path) -> None:
         resources = self.resources

@@ -13,12 +13,14 @@ from hicu.scorers.stack.features import extract_features
 from hicu.scorers.stack.members.base import Proposer, TrainingSet
 from hicu.scorers.stack.observation import Observation, Summary
 from hicu.scorers.stack.plan import Plan
-from hicu.scorers.stack.ranker import in_order, table
+from hicu.scorers.stack.ranker import table
 from hicu.scorers.stack.resources import Resources
 from hicu.scorers.stack.vocabulary import Vocabulary
+from hicu.scorers.terms.coding import NoteCoder
 from hicu.scorers.terms.links import word_links
 from hicu.scorers.terms.matcher import Matcher
 from hicu.scorers.terms.wording import Phrasing, Trait, Wording
+from hicu.text.reader import Reader
 from hicu.utils.progress import reporter
 from hicu.utils.sparse import indicator
 
@@ -42,7 +44,8 @@ class Folds:
     def __init__(self, corpus: Corpus, fold: np.ndarray, plan: Plan, run: Run) -> None:
         self.corpus, self.fold, self.plan, self.run = corpus, fold, plan, run
         learnt = list(self._learnt_wordings())
-        self.matcher, self._sources = Matcher.build(plan.task, [(code, wording) for _, code, wording in learnt])
+        wordings = [(code, wording) for _, code, wording in learnt]
+        self.matcher, self._sources = Matcher.build(plan.task, wordings, seventh_characters=False)
         self._source_fold = fold[[row for row, _, _ in learnt]]
         self._ancestry = Ancestry.of(self.matcher.labels, plan.task.hierarchy)
         self._truth = indicator((document.codes for document in corpus), self.matcher.labels)
@@ -52,10 +55,11 @@ class Folds:
 
     def _learnt_wordings(self) -> Iterator[tuple[int, str, Wording]]:
         """The terms that the corpus adds, each with its document's position and its code."""
-        phrasing = Phrasing(self.plan.settings.language)
+        settings = self.plan.settings
+        phrasing, reader = Phrasing(settings.language), Reader(settings.language, settings.reading_lists)
         for row, document in enumerate(self.corpus):
             for code, text in dict.fromkeys(self.plan.kind.terms_in(document)):
-                wording = phrasing.as_written(text)
+                wording = phrasing.as_written(" ".join(reader.read(text).forms))  # written out, as any text will be
                 if 0 < len(wording.words) <= _LONGEST_TERM:
                     yield row, code, wording
 
@@ -68,6 +72,7 @@ class Folds:
         matcher, plan, texts = self.matcher, self.plan, self.corpus.texts
         is_listed = ~matcher.index.has(Trait.LEARNT, np.arange(len(matcher.index.label)))
         report = reporter(self.run.say, "Matching terms")
+        coder = NoteCoder(matcher, negation=plan.settings.negation, family_history=plan.settings.family_history)
         chance = random.Random(plan.seed)
         room = plan.kind.most_ranked
         observed: list[int] = []
@@ -79,13 +84,7 @@ class Folds:
             rows = [row for row in np.flatnonzero(self.fold == fold).tolist() if chance.random() < plan.sample]
             is_ranked = room > len(rows) / 4 or not self._to_rank  # a fit is not worth a few more texts
             for batch in batches(rows, lambda row: len(texts[row])):
-                seen = Observation(
-                    [texts[row] for row in batch],
-                    matcher,
-                    links,
-                    negation=plan.settings.negation,
-                    family_history=plan.settings.family_history,
-                )
+                seen = Observation([texts[row] for row in batch], coder, links)
                 observed += batch
                 summaries.append(seen.summary)
                 if is_ranked and room > 0:
@@ -122,13 +121,14 @@ class Folds:
 
     def rows(self, proposers: Mapping[str, type[Proposer]]) -> Rows:
         report = reporter(self.run.say, "Fitting members fold by fold")
+        first = next(member.starting_column for member in proposers.values() if member.starting_column)
         parts = []
         for done, (fold, observed) in enumerate(self._to_rank.items(), 1):
             training = self.training_set(without=fold)
             fitted = [member.fit(training) for member in proposers.values()]
             for batch, seen in observed:
                 candidates, _ = extract_features(seen, fitted, training.resources)
-                columns = in_order(candidates.columns)
+                columns = [first, *sorted(candidates.columns.keys() - {first})]
                 text = np.array(batch)[candidates.text]
                 right = candidates.values(self._truth[batch])
                 parts.append((text, candidates.label, table(candidates.columns, columns), right))

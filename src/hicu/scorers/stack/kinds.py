@@ -45,8 +45,8 @@ class TextKind(ABC):
 class Notes(TextKind):
     name = "notes"
     most_ranked = 4000
-    trees = 300
-    learning_rate = 0.06
+    trees = 220
+    learning_rate = 0.08
     random_splits = False
     parents_proposed = 0
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from hicu.scorers.terms.matcher import ByCode, Matcher
-from hicu.scorers.terms.mentions import Mentions, find_mentions, look_up
+from hicu.scorers.stack.index_findings import IndexFindings
+from hicu.scorers.terms.coding import NoteCoder
+from hicu.scorers.terms.matcher import ByCode
+from hicu.scorers.terms.mentions import LEAST_SHARE, Mentions, find_mentions, look_up
 from hicu.scorers.terms.prominence import NOT_MEANT
 from hicu.scorers.terms.support import support
 from hicu.scorers.terms.wording import Trait
@@ -16,8 +18,10 @@ from hicu.utils.sparse import Matrix, count_pairs, stacked
 
 _HASHES = 2**24  # words and matched codes take the columns below this, and pairs of words as many above it
 # Arbitrary primes that keep the kinds of feature apart. Saved models depend on them.
-_NOT_ASSERTED_SALT, _OPENING_SALT, _PAIR_FACTOR, _CODE_FACTOR = 7919, 104729, 31337, 2654435761
+_NOT_ASSERTED_SALT, _OPENING_SALT, _INDEX_SALT = 7919, 104729, 1299709
+_PAIR_FACTOR, _CODE_FACTOR = 31337, 2654435761
 WHOLE = 0.75  # a term counts as present from this share of its weight
+_LEAST_SHARE_BESIDE_THE_INDEX = 0.6  # of a term, for it to be tried where an index finds most codes
 _STRONG, _WEAK = 0.4, 0.05  # scores of the terminology's own match
 
 
@@ -29,6 +33,7 @@ class Summary:
     terms: Matrix  # 1 for each term that is there whole
     strong: Matrix  # 1 for each label that the terminology matches well
     weak: Matrix  # or only in part
+    indexed: Matrix  # 1 for each label that the alphabetic index gives
 
     @classmethod
     def joined(cls, parts: Sequence["Summary"]) -> "Summary":
@@ -43,20 +48,23 @@ def is_pair(hashes: np.ndarray) -> np.ndarray:
 
 
 class Observation:
-    def __init__(
-        self, texts: Sequence[str], matcher: Matcher, links: Matrix, *, negation: bool, family_history: bool
-    ) -> None:
+    def __init__(self, texts: Sequence[str], coder: NoteCoder, links: Matrix) -> None:
+        matcher, (negation, family_history) = coder.matcher, coder.switches
         index = matcher.index
         self.texts = texts
         self.shape = (len(texts), len(matcher.labels))
         self.tokens = tokens = matcher.tokens(texts)
         self.meanings = look_up(tokens, matcher.lexicon, links)
-        mentions = find_mentions(tokens, self.meanings, index)
+        least_share = _LEAST_SHARE_BESIDE_THE_INDEX if matcher.uses_indexes else LEAST_SHARE
+        mentions = find_mentions(tokens, self.meanings, index, least_share)
         self.mentions: Mentions = mentions
         self.denied = mentions.denied & negation
         self.family = mentions.family & family_history
         self.meant = np.where(self.denied | self.family, NOT_MEANT, 1.0)
         self.listed_score = support(mentions, matcher, ~index.has(Trait.LEARNT, mentions.term)).score * self.meant
+
+        self.untrained = coder.code(tokens, mentions) if matcher.uses_indexes else None
+        self.findings = IndexFindings(self.untrained, coder, self.shape)
 
         listed = ByCode(mentions, tokens, matcher, self.listed_score)
         score = self.listed_score[listed.best]
@@ -73,11 +81,12 @@ class Observation:
             terms=terms.sign(),
             strong=count_pairs(text[strong], label[strong], self.shape),
             weak=count_pairs(text[weak], label[weak], self.shape),
+            indexed=count_pairs(self.findings.text, self.findings.label, self.shape).sign(),
         )
 
     def _hash_features(self, language: str, not_asserted: np.ndarray, labels: np.ndarray, matches: np.ndarray) -> None:
         """Words, pairs of words, matched codes and opening words, each with the tokens that it stands on."""
-        tokens, mentions = self.tokens, self.mentions
+        tokens, mentions, findings = self.tokens, self.mentions, self.findings
         stem = stemmer(language)
         words = np.array([zlib.crc32(stem(form).encode()) for form in tokens.forms], np.int64)[tokens.form]
         words = (words + _NOT_ASSERTED_SALT * not_asserted) % _HASHES
@@ -86,11 +95,15 @@ class Observation:
         pairs = (np.minimum(left, right) * _PAIR_FACTOR + np.maximum(left, right)) % _HASHES + _HASHES
         codes = labels * _CODE_FACTOR % _HASHES
         opening = np.flatnonzero(tokens.sentence_in_text == 0)  # a title or a chief complaint says more than the rest
-        self.features = np.concatenate([words, pairs, codes, (words[opening] + _OPENING_SALT) % _HASHES])
-        self._first = np.concatenate([np.arange(len(tokens)), paired, mentions.first[matches], opening])
-        self._last = np.concatenate([np.arange(len(tokens)), paired + 1, mentions.last[matches], opening])
-        self.feature_text = tokens.text[self._first]
+        opening_words = (words[opening] + _OPENING_SALT) % _HASHES
+        indexed = (findings.label * _CODE_FACTOR + _INDEX_SALT) % _HASHES
+        first = np.concatenate([np.arange(len(tokens)), paired, mentions.first[matches], opening])
+        last = np.concatenate([np.arange(len(tokens)), paired + 1, mentions.last[matches], opening])
+        self.features = np.concatenate([words, pairs, codes, opening_words, indexed])
+        self.feature_text = np.append(tokens.text[first], findings.text)
+        self._starts = np.append(tokens.starts[first], findings.start)
+        self._ends = np.append(tokens.ends[last], findings.end)
 
     def span_of(self, feature: int) -> Span:
         """Where one of `features` stands in its text."""
-        return Span(int(self.tokens.starts[self._first[feature]]), int(self.tokens.ends[self._last[feature]]))
+        return Span(int(self._starts[feature]), int(self._ends[feature]))

@@ -1,7 +1,8 @@
 """One gradient-boosted ranker for all codes, so that what it learns carries over to codes with no example."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -18,23 +19,17 @@ _OPTIONS = {
     "min_data_in_leaf": _LEAST_IN_LEAF,
     "lambda_l2": 10.0,
     "max_delta_step": 3.0,
-    "feature_fraction": 0.4,
+    "feature_fraction": 0.3,
     "max_bin": 127,
     "use_missing": False,
     "deterministic": True,
     "force_col_wise": True,
     "verbosity": -1,
 }
-_STARTING_COLUMN = "score"
 _UNMATCHED, _MATCHED = 0.005, 0.5  # the probability of a candidate before any tree: the first, plus the second x score
 _FIRST_TREES = 60
 _HOPELESS = -4.8  # log-odds
 _ENOUGH = 2000  # candidates
-
-
-def in_order(names: Iterable[str]) -> list[str]:
-    """The column that the trees start from, and then the others."""
-    return sorted(names, key=lambda name: (name != _STARTING_COLUMN, name))
 
 
 def table(columns: Columns, names: Sequence[str]) -> np.ndarray:
@@ -43,14 +38,26 @@ def table(columns: Columns, names: Sequence[str]) -> np.ndarray:
 
 
 def _start(features: np.ndarray) -> np.ndarray:
-    """The trees correct the terminology's score, so with too few notes to learn from, that is what remains."""
+    """The trees correct the first feature, a score that needs no training."""
     return logit(_UNMATCHED + _MATCHED * features[:, 0].astype(np.float64))
 
 
+class Odds(NamedTuple):
+    """The log-odds of candidates with no training, and what the trees add."""
+
+    start: np.ndarray
+    correction: np.ndarray
+
+    def probabilities(self, weight: float) -> np.ndarray:
+        return expit(self.start + weight * self.correction)
+
+
 class Ranker:
-    def __init__(self, trees: str, columns: list[str]) -> None:
-        """`trees` is LightGBM's text, and `columns` names their features in order."""
-        self.trees, self.columns = trees, columns
+    def __init__(self, trees: str, columns: list[str], weight: float = 1.0) -> None:
+        """`trees` is LightGBM's text, and `columns` names their features in order. `weight` scales their sum."""
+        self.trees = trees
+        self.columns = columns
+        self.weight = weight
         parsed = parse_trees(trees)
         self._stages = [Forest(stage) for stage in (parsed[:_FIRST_TREES], parsed[_FIRST_TREES:]) if stage]
 
@@ -71,17 +78,21 @@ class Ranker:
         return cls(lightgbm.train(options, data, plan.kind.trees).model_to_string(), columns)
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
+        return self.odds(features).probabilities(self.weight)
+
+    def odds(self, features: np.ndarray) -> Odds:
         """Most candidates are plainly wrong after the first trees, and the rest are not run on them."""
-        odds = _start(features)
+        start = _start(features)
+        odds = start.copy()
         hopeful, values = np.arange(len(odds)), features.T
         for forest in self._stages:
             odds[hopeful] += forest.margins(values)
             remains = np.flatnonzero(odds[hopeful] > _HOPELESS)
             hopeful, values = hopeful[remains], values.take(remains, axis=1)
-        return expit(odds)
+        return Odds(start, odds - start)
 
     def save(self, folder: Path) -> None:
-        write_json(folder / "ranker.json", {"trees": self.trees, "columns": self.columns})
+        write_json(folder / "ranker.json", {"trees": self.trees, "columns": self.columns, "weight": self.weight})
 
     @classmethod
     def load(cls, folder: Path) -> "Ranker":

@@ -1,26 +1,30 @@
 """The registry of members. `base.py` says what one is."""
 
+from hicu.scorers.stack.members.alphabetic_index import AlphabeticIndex
 from hicu.scorers.stack.members.associations import Associations
 from hicu.scorers.stack.members.base import Member
 from hicu.scorers.stack.members.characters import Characters
-from hicu.scorers.stack.members.concepts import Concepts
 from hicu.scorers.stack.members.coverage import Coverage
 from hicu.scorers.stack.members.embeddings import SentenceEmbeddings
 from hicu.scorers.stack.members.linear import LinearModel
 from hicu.scorers.stack.members.neighbours import Neighbours
 from hicu.scorers.stack.members.network import Network
+from hicu.scorers.stack.members.note_concepts import NoteConcepts
 from hicu.scorers.stack.members.past_codings import PastCodings
+from hicu.scorers.stack.members.phrase_concepts import PhraseConcepts
 from hicu.scorers.stack.members.priors import Priors
 from hicu.scorers.stack.members.terminology import Terminology
 
-# Model folders store these names. Members give evidence, and rescore, in this order.
+# Model folders store these names. Members give evidence and reasons, and rescore, in this order.
 MEMBERS: dict[str, type[Member]] = {
+    "alphabetic_index": AlphabeticIndex,
     "terminology": Terminology,
     "priors": Priors,
     "associations": Associations,
     "characters": Characters,
     "coverage": Coverage,
-    "concepts": Concepts,
+    "phrase_concepts": PhraseConcepts,
+    "note_concepts": NoteConcepts,
     "linear": LinearModel,
     "neighbours": Neighbours,
     "embeddings": SentenceEmbeddings,

@@ -19,6 +19,7 @@ _WEAKEST = 0.05
 _PRECISION_WEIGHT = 0.75  # against recall, in a geometric mean: a code has many wordings, each of them rare
 _NEARLY_MAXIMUM = 6  # the power at which a sum behaves as a maximum
 _PROPOSED = 60
+_REASON = "Words of this text went with this code in training."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,8 +65,11 @@ class Associations(Proposer):
             places = zip(keys.searchsorted(wanted).tolist(), wanted, strict=True)
             return [[seen.span_of(features[place])] if keys[place] == key else [] for place, key in places]
 
+        def reasons(row: int, labels: Sequence[int]) -> list[list[str]]:
+            return [[_REASON] if spans else [] for spans in evidence(row, labels)]
+
         proposals = [best_keys(strongest, _PROPOSED), best_keys(summed, _PROPOSED)]
-        return Opinion(columns=columns, proposals=proposals, evidence=evidence)
+        return Opinion(columns=columns, proposals=proposals, evidence=evidence, reasons=reasons)
 
     def _strongest_features(self, seen: Observation) -> tuple[np.ndarray, np.ndarray]:
         """The rising keys of texts and labels, closed by one above all, and the strongest feature for each."""

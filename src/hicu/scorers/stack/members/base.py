@@ -14,7 +14,6 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import numpy as np
 
 from hicu.corpus.documents import Corpus
-from hicu.decisions.findings import Finding
 from hicu.io.storage import read_arrays, write_arrays
 from hicu.scorers.base import Run, ScoredBatch
 from hicu.scorers.stack.candidates import Candidates, Columns
@@ -27,8 +26,8 @@ from hicu.text.tokens import Span
 from hicu.utils.sparse import Matrix
 
 Built = TypeVar("Built")
-Evidence = Callable[[int, Sequence[int]], list[list[Span]]]  # for a text's row, the spans of each label asked for
-Reasons = Callable[[int, Sequence[int]], list[list[str]]]
+Item = TypeVar("Item")
+ByLabel = Callable[[int, Sequence[int]], list[list[Item]]]  # for a text's row, something of each label asked for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,10 +57,9 @@ class Opinion:
 
     columns: Callable[[Candidates], Columns]  # named features, for the candidates of all members
     proposals: Sequence[np.ndarray] = ()  # keys of candidates
-    evidence: Evidence | None = None
-    weak_evidence: Evidence | None = None  # shown only if no member has any other
-    reasons: Reasons | None = None
-    findings: Callable[[int], Sequence[Finding]] | None = None
+    evidence: ByLabel[Span] | None = None
+    weak_evidence: ByLabel[Span] | None = None  # shown only if no member has any other
+    reasons: ByLabel[str] | None = None
 
 
 class HeldOut(NamedTuple):
@@ -104,6 +102,9 @@ class Member(ABC):
 
 
 class Proposer(Member):
+    # A column of scores from 0 to 1 that needs no training. The ranker starts from that of the first member with one.
+    starting_column: ClassVar[str] = ""
+
     @classmethod
     def fit(cls, training: TrainingSet) -> Self:
         return cls(resources=training.resources)
@@ -130,14 +131,14 @@ class Rescorer(Member):
     def rescore(self, texts: Sequence[str], batch: ScoredBatch) -> ScoredBatch: ...
 
 
-def first_found(sources: Sequence[Evidence]) -> Evidence:
-    """For each label, the evidence of the first source that has some."""
+def first_found(sources: Sequence[ByLabel[Item]]) -> ByLabel[Item]:
+    """For each label, the evidence or the reasons of the first source that has some."""
 
-    def evidence(row: int, labels: Sequence[int]) -> list[list[Span]]:
-        spans: dict[int, list[Span]] = {label: [] for label in labels}
+    def find(row: int, labels: Sequence[int]) -> list[list[Item]]:
+        found: dict[int, list[Item]] = {label: [] for label in labels}
         for source in sources:
-            if lacking := [label for label, found in spans.items() if not found]:
-                spans.update(zip(lacking, source(row, lacking), strict=True))
-        return [spans[label] for label in labels]
+            if lacking := [label for label, items in found.items() if not items]:
+                found.update(zip(lacking, source(row, lacking), strict=True))
+        return [found[label] for label in labels]
 
-    return evidence
+    return find

@@ -16,7 +16,7 @@ from hicu.scorers import scorer_class
 from hicu.scorers.base import Run, ScoredBatch, Scorer, Task, batches
 from hicu.scorers.stack.kinds import NOTES
 from hicu.scorers.stack.members.base import HeldOut, Rescorer, first_found
-from hicu.scorers.stack.plan import Plan, wanted
+from hicu.scorers.stack.plan import Plan
 from hicu.scorers.stack.resources import Resources
 from hicu.settings.schema import NETWORK_KEYS, STACK_KEYS, Settings, warn_of_unread
 from hicu.text.tokens import Span
@@ -39,17 +39,22 @@ class Network(Rescorer):
 
     @classmethod
     def suits(cls, plan: Plan) -> bool:
-        return wanted(plan.settings.network, plan.kind is NOTES) and bool(plan.task.train.code_counts())
+        return bool(plan.settings.network) and bool(plan.task.train.code_counts())
 
     @classmethod
     def check(cls, settings: Settings) -> None:
         """Without a setting that can be wrong, torch need not be loaded."""
         may_be_wrong = {"encoder", "pretrained", "word_vectors", "shortlist", "device", "tensorboard"}
-        if settings.network is not False and may_be_wrong & settings.model_fields_set:
+        if settings.network and may_be_wrong & settings.model_fields_set:
             scorer_class("hicu").check(settings)
 
     @classmethod
     def left_out(cls, plan: Plan, run: Run) -> None:
+        if plan.settings.network is None and plan.kind is NOTES:
+            run.say(
+                "The HiCu network is left out: on the corpora measured it adds under 0.01 of F1, and triples the time. "
+                "--set network=true adds it."
+            )
         read = STACK_KEYS | (Settings.model_fields.keys() - NETWORK_KEYS)
         warn_of_unread(plan.settings, read, "Without network=true, the stack")
 

@@ -5,7 +5,7 @@ Shapes: M terms, L labels.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -15,10 +15,11 @@ from hicu.scorers.stack.members.base import Opinion, Proposer, TrainingSet
 from hicu.scorers.stack.observation import WHOLE, Observation
 from hicu.scorers.stack.vocabulary import Vectors
 from hicu.scorers.terms.matcher import ByCode
+from hicu.scorers.terms.prominence import section_weights
 from hicu.scorers.terms.support import support
 from hicu.scorers.terms.wording import Trait
 from hicu.text.tokens import Span
-from hicu.utils.sparse import ranks_within, row_of_entries
+from hicu.utils.sparse import ranks_within, row_of_entries, values_at
 
 # The precision that a match is given before any has been counted; it weighs as much as one match.
 _STRONG_PRIOR, _WEAK_PRIOR = 0.3, 0.05
@@ -30,6 +31,7 @@ _CONVINCING = 0.02  # the merit below which a mention is weak evidence
 @dataclass(frozen=True, kw_only=True)
 class Terminology(Proposer):
     title = "terminology"
+    starting_column = "score"
 
     term_record: np.ndarray  # (2, M) how often a term was there, and how often its code was then right
     label_record: np.ndarray  # (4, L) the same for a label's strong matches, then for its weak ones
@@ -40,7 +42,7 @@ class Terminology(Proposer):
         summary, truth = training.summary, training.truth
         term_label = training.resources.matcher.index.label
         terms = summary.terms.indices
-        right = truth[row_of_entries(summary.terms), term_label[terms]] if len(terms) else np.zeros(0)
+        right = values_at(truth, row_of_entries(summary.terms), term_label[terms])
         term_record = [np.bincount(terms, weights, len(term_label)) for weights in (None, right)]
         label_record = [
             counted.sum(axis=0)
@@ -72,8 +74,28 @@ class Terminology(Proposer):
         def weak_evidence(row: int, labels: Sequence[int]) -> list[list[Span]]:
             return [codes.spans(row, label) for label in labels]
 
+        best_mentions = cache(lambda: dict(zip(codes.keys.tolist(), codes.best.tolist(), strict=True)))
+
+        def reasons(row: int, labels: Sequence[int]) -> list[list[str]]:
+            mentions = (best_mentions().get(row * seen.shape[1] + label) for label in labels)
+            return [[] if mention is None else self._reasons(seen, mention) for mention in mentions]
+
         proposals = [codes.keys[ranks < room[text]], parents]
-        return Opinion(columns=columns, proposals=proposals, evidence=evidence, weak_evidence=weak_evidence)
+        return Opinion(
+            columns=columns, proposals=proposals, evidence=evidence, weak_evidence=weak_evidence, reasons=reasons
+        )
+
+    def _reasons(self, seen: Observation, mention: int) -> list[str]:
+        """A learnt term is note text, so it is not quoted."""
+        term = int(seen.mentions.term[mention])
+        is_whole = seen.mentions.missing[mention] == 0
+        if self.resources.is_listed[term]:
+            reason = f'{"Term" if is_whole else "Part of the term"}: "{self.resources.matcher.wording(term)}".'
+        else:
+            reason = f"Past coding: {'these' if is_whole else 'similar'} words were given this code in training."
+        if seen.denied[mention]:
+            return [reason, "The text denies it."]
+        return [reason, "The text says it of a relative or another person."] if seen.family[mention] else [reason]
 
     @cached_property
     def _of_labels(self) -> Columns:
@@ -116,6 +138,8 @@ class Terminology(Proposer):
             "term_seen": self.term_record[0][best_term],
             "term_precision": precision[best],
             "term_uses": uses[best],
+            "section": tokens.section[mentions.first[best]],
+            "context": mentions.context[best],
             "spread": mentions.last[best] - mentions.first[best] + 1 - length,
             "TITLE": index.has(Trait.TITLE, best_term),
             "LEARNT": index.has(Trait.LEARNT, best_term),
@@ -136,6 +160,8 @@ class Terminology(Proposer):
             "most_near": mentions.near,
             "most_weight": mentions.near**2 * index.weight[term],
             "most_explained": mentions.near * mentions.explains,
+            "assessed_score": score * section_weights(tokens)[mentions.first],
+            "present_score": score * (mentions.context == 0),
             "earliest": good * (1 - place),
             "latest": good * place,
         }

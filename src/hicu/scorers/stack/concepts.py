@@ -1,0 +1,69 @@
+"""Every term as the set of concepts that its words are made of."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
+from hicu.scorers.stack.word_parts import WordParts, built_in_table
+from hicu.utils.sparse import Matrix, count_pairs, from_rows, row_of_entries, unit_rows, with_data
+
+if TYPE_CHECKING:
+    from hicu.scorers.stack.members.base import TrainingSet
+
+_UNLISTED = 0.7  # the weight of a concept that no term of the terminology has, beside the rarest that one has
+
+
+class ConceptIndex:
+    def __init__(self, parts: WordParts, names: list[str], terms: Matrix, idf: np.ndarray) -> None:
+        """`terms` has a column for each name, and a last one that stands for any concept that no term has."""
+        self.parts, self.names, self.terms, self.idf = parts, names, terms, idf
+        self._numbers = {name: number for number, name in enumerate(names)}
+
+    @classmethod
+    def build(cls, training: "TrainingSet") -> "ConceptIndex":
+        index, is_listed = training.resources.matcher.index, training.resources.is_listed
+        parts = WordParts(built_in_table())
+        first_forms = {word: form for form, word in reversed(index.forms.items())}
+        words = [first_forms.get(number, word) for number, word in enumerate(index.words)]
+        names = sorted({name for word in words for name in parts.concepts(word)})
+        numbers = {name: number for number, name in enumerate(names)}
+        terms = (index.terms.sign() @ _of_words(words, parts, numbers)).sign()
+        terms.sort_indices()
+        # Learnt terms are not counted: a concept's weight must not tell which texts had it.
+        listed, labels = terms[np.flatnonzero(is_listed)], len(training.resources.labels)
+        pairs = count_pairs(index.label[is_listed][row_of_entries(listed)], listed.indices, (labels, terms.shape[1]))
+        frequency = np.bincount(pairs.indices, minlength=terms.shape[1])
+        idf = (1 + np.log(labels / np.maximum(frequency, 1))) * np.where(frequency, 1, _UNLISTED)
+        return cls(parts, names, terms, idf.astype(np.float32))
+
+    def of_words(self, words: Iterable[str]) -> Matrix:
+        return _of_words(words, self.parts, self._numbers)
+
+    def weighted(self, present: Matrix) -> Matrix:
+        """Unit rows, in which a concept's square is its share of the row's idf."""
+        present.sort_indices()
+        return unit_rows(with_data(present, np.sqrt(self.idf)[present.indices]))
+
+    @cached_property
+    def unit_terms(self) -> Matrix:
+        """Concepts by terms."""
+        return self.weighted(self.terms).T.tocsr()
+
+    def save(self, folder: Path) -> None:
+        """With the table of word parts, so that a later one changes no saved model."""
+        write_json(folder / "concepts.json", {"table": self.parts.table, "names": self.names})
+        write_arrays(folder / "concepts.safetensors", {"terms": self.terms, "idf": self.idf})
+
+    @classmethod
+    def load(cls, folder: Path) -> "ConceptIndex":
+        stored = read_json(folder / "concepts.json")
+        return cls(WordParts(stored["table"]), stored["names"], **read_arrays(folder / "concepts.safetensors"))
+
+
+def _of_words(words: Iterable[str], parts: WordParts, numbers: Mapping[str, int]) -> Matrix:
+    rows = [{numbers.get(name, len(numbers)): 1.0 for name in parts.concepts(word)} for word in words]
+    return from_rows(rows, len(numbers) + 1)
