@@ -159,6 +159,10 @@ FORMS = [
     "Lungs: no {wheezes}, Heart: <murmur>",
     "{Fever} no\n<Cough> yes",
     "{Palpitations}: denies",
+    "{Gout}: N/A\n{Anemia}=0\n<Asthma>=1\n<Pain>: 0.5",
+    "{Wheezing}\nNo\n<Cough>\nYes",
+    "<Gout>\nComplications: none",
+    "{Blood cultures} negative x2",
     "{Headache}: denies any\n{Nausea}: none reported\n{Stroke}: No history\n<Asthma>: no attacks",
     "{Chest pain} \u2013 No",
 ]
@@ -255,6 +259,8 @@ HYPOTHETICAL = [
     "He will come straight back if he {vomits blood}, {feels faint} or becomes {short of breath}.",
     "Refer for a {pacemaker} for <heart block>.",
     "Reviewed possible {drowsiness} and {ankle swelling}.",
+    "She may go on to develop {cirrhosis}.",
+    "Immunizations: {tetanus}, {measles}",
     "Advised to report any {bleeding}.",
 ]
 PAST = [
@@ -280,6 +286,7 @@ PAST = [
     "<Cough> in the past week.",
     "{MI} (2012), <angina>",
     "{Breast cancer} treated in 2009.",
+    "{Melanoma}, excised in 2015.",
     "Remote {hepatitis A}.",
     "History of {stroke} with residual <hemiparesis>.",
     "<Knee pain> for 2 years.",

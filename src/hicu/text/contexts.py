@@ -104,7 +104,7 @@ class Contexts:
             self._add(number, Scope(first, end, cue.context, span))
         if self._introduces_list(found, reaches):
             self._leads[sentence.start].append((cue, span))
-        elif not reaches and cue.context & _VERDICTS and number and self._is_verdict(number, found):
+        elif not reaches and number and sentence.body == sentence.start and self._is_verdict(number, found):
             before = self._bodies[number - 1]
             self._add(number - 1, Scope(before.start, before.stop, cue.context, span))
         elif not reaches:
@@ -126,8 +126,13 @@ class Contexts:
     def _is_verdict(self, number: int, found: Found) -> bool:
         """Whether a statement opens with the cue, and follows a short one that names a problem."""
         sentence, previous = self._sentences[number], self._sentences[number - 1]
+        is_reply = len(self._bodies[number]) == 1 and self._words.folded[found.first] in self._language.no
+        if not (is_reply or found.cue.context & _VERDICTS):
+            return False
         opening = self._words.folded[self._bodies[number].start : found.first]
-        is_about_previous = not sentence.opens_block or (previous.is_title and previous.item == sentence.item)
+        is_about_previous = (
+            is_reply or not sentence.opens_block or (previous.is_title and previous.item == sentence.item)
+        )
         return is_about_previous and previous.is_title and self._language.auxiliaries.issuperset(opening)
 
     def _add(self, number: int, scope: Scope) -> None:

@@ -112,8 +112,8 @@ LANGUAGES = {
             "include includes including as of for any occur occurs are"
         ),
         visit=word_set("presents presented presenting admitted came comes attended consulted here"),
-        yes=word_set("yes y true present positive"),
-        no=word_set("no n false denied denies absent none negative never nil"),
+        yes=word_set("yes y true present positive pos"),
+        no=word_set("no n 0 false denied denies absent none negative neg never nil"),
         after_no=word_set("history of any known reported noted evidence"),
         before_person=word_set(
             "a an the his her their my your our patient pt s own both one two three 1 2 3 maternal paternal older "
@@ -129,7 +129,7 @@ LANGUAGES = {
             "disease disorder syndrome failure mellitus deficiency insufficiency infarction embolism fibrillation"
         ),
         modifier=re.compile(
-            r"\w{3,}(?:ic|ary|ive|ous|ular|ial|nal|ral|cal|eal|tal)|acute|severe|mild|moderate|left|right|upper|lower"
+            r"\w{3,}(?:ic|ary|ive|ous|ular|ial|nal|ral|cal|eal|tal|smal|imal|dal|gal)|acute|severe|mild|moderate|left|right|upper|lower"
             r"|type|stage|grade|denies|no|not|is|was|has|had"
         ),
         titles=word_set("Dr Drs DR Mr Mrs MRS Ms Prof St"),

@@ -162,7 +162,8 @@ class Lines:
             return False
         if length >= _WRAPPED_FROM or (line.indent > block.indent and block.marker is not Marker.NONE):
             return True
-        is_sentence = text[block.start].isupper() and " " in previous and "." in text[line.start : line.end]
+        is_sentence = text[block.start].isupper() and " " in previous
+        is_sentence &= "." in text[line.start : line.end] or not language.is_.isdisjoint(previous.split())
         return is_sentence or bool(language.modifier.fullmatch(cached_fold(last)))
 
 

@@ -221,7 +221,7 @@ class Scopes:
         folded, language = self.words.folded, self.language
         if found.end == self.end or (self._is_edge(found.end) and ":" not in self.words.gap(found.end)):
             return True
-        if folded[found.end] in language.after_verdict:
+        if folded[found.end].rstrip("0123456789") in language.after_verdict:  # also "x2"
             return True
         if self._is_edge(found.first) or found.cue.context & _UNCERTAIN:
             return False
