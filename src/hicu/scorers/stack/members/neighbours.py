@@ -15,7 +15,7 @@ from hicu.scorers.stack.vocabulary import Vectors
 from hicu.utils.sparse import Matrix, best, unit_rows
 
 _TELLING_WORDS = 100  # the heaviest words of a text, by which its neighbours are found
-_NEAR, _WIDER = 20, 80  # neighbours
+_CLOSEST, _NEAR, _WIDER = 5, 20, 80  # neighbours
 _PROPOSED = 70
 
 
@@ -38,10 +38,17 @@ class Neighbours(Proposer):
         cosines = _telling(vectors) @ self.words
         cosines.sort_indices()
         nearest = best(cosines, _WIDER)
+        closest = best(nearest, _CLOSEST).power(2) @ self.labels  # unscaled, so it says how close they are
+        closest.sort_indices()
         near, wider = self._votes(best(nearest, _NEAR)), self._votes(nearest)
 
         def columns(candidates: Candidates) -> Columns:
-            return {"neighbours": candidates.values(near), "wider_neighbours": candidates.values(wider)}
+            found = {
+                "neighbours": candidates.values(near),
+                "wider_neighbours": candidates.values(wider),
+                "closest_neighbours": candidates.values(closest),
+            }
+            return found | candidates.standing("wider_neighbours", found["wider_neighbours"])
 
         return Opinion(columns=columns, proposals=[best_keys(wider, _PROPOSED)])
 

@@ -162,6 +162,7 @@ class Terminology(Proposer):
             "most_explained": mentions.near * mentions.explains,
             "assessed_score": score * section_weights(tokens)[mentions.first],
             "present_score": score * (mentions.context == 0),
+            "opening_score": score * (tokens.sentence_in_text[mentions.first] == 0),
             "earliest": good * (1 - place),
             "latest": good * place,
         }
@@ -169,7 +170,9 @@ class Terminology(Proposer):
 
         whole = mentions.near >= WHOLE
         counted = {"good": good, "whole": whole, "whole_meant": whole & (seen.meant == 1), "any": merit > 0}
-        return codes, columns | {f"{name}_sentences": codes.sentences(marks) for name, marks in counted.items()}
+        columns |= {f"{name}_sentences": codes.sentences(marks) for name, marks in counted.items()}
+        sentences = np.bincount(tokens.text, np.diff(tokens.sentence, prepend=-1), len(seen.texts))
+        return codes, columns | {"good_share": columns["good_sentences"] / sentences[text[best]]}
 
 
 def _precision(right: np.ndarray, matched: np.ndarray, prior: float = _STRONG_PRIOR) -> np.ndarray:
