@@ -1,5 +1,6 @@
 """Lay a note out in statements: the section of each, and the entry of a list that it belongs to."""
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 
@@ -14,6 +15,7 @@ LONGEST_STATEMENT = 100  # words; a longer one is read in pieces
 _LONGEST_TITLE = 16  # words
 _LONGEST_UNLISTED = 6  # spaces in a heading that is not in the table
 _NEXT_LINES = 80  # characters
+_AFTER_NAME = re.compile(r"[,:\u2014]| -+ ")
 _BY_PROBLEM = {Section.ASSESSMENT, Section.PLAN, Section.HOSPITAL_COURSE, Section.PROBLEM_LIST}
 # A section that opened inside a line ends with its paragraph, unless it is one of these.
 _RUNS_ON = {*_BY_PROBLEM, Section.PRESENT_ILLNESS, Section.PROCEDURE}
@@ -211,12 +213,12 @@ class Layout:
         words = self._words
         first = bisect_left(words.starts, start)
         last = bisect_left(words.starts, end, first)
-        for word in range(first, min(last, first + _LONGEST_TITLE + 1)):
-            if word > first and words.gap(word).strip() in (":", "-", "\u2014", "--", ","):
-                return True
-            if words.folded[word] in self._language.prose and not (word > first and len(words.forms[word]) == 1):
-                return False
-        return first < last <= first + _LONGEST_TITLE
+        mark = _AFTER_NAME.search(words.text, words.ends[first], end) if first < last else None
+        opening = words.folded[first : bisect_left(words.starts, mark.end(), first, last) if mark else last]
+        if not 0 < len(opening) <= _LONGEST_TITLE:
+            return False
+        found = self._language.prose.intersection(opening)
+        return not found or (opening[0] not in found and max(map(len, found)) == 1)  # "I" may be a numeral
 
 
 def cut_long(sentence: Sentence, starts: list[int]) -> list[Sentence]:

@@ -134,7 +134,7 @@ class Lines:
         language, first = self._language, _first_word(text, line.start)
         if line.marker in (Marker.BULLET, Marker.HASH):
             return False
-        last_match = _LAST_WORD.search(previous[-20:])
+        last_match = _LAST_WORD.search(previous[-20:].rpartition(" ")[2]) if previous[-1].isalnum() else None
         last = last_match[0] if last_match else ""
         if line.marker is Marker.NUMBER:  # "stage\n3. Stable"
             return last.lower() in NUMBERED and block.marker is Marker.NONE

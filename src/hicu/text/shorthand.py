@@ -1,7 +1,7 @@
 """Write out a note's abbreviations, numerals and British spellings. The words around choose among senses."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress
@@ -93,13 +93,13 @@ class Shorthand:
         defined = _defined(words.text)
         candidates: Iterable[int] = compress(range(len(words.forms)), map(self._may_change, words.forms))
         if defined:
-            uses = (word for word, folded in enumerate(words.folded) if folded in defined or folded[:-1] in defined)
+            first_words = {*defined, *(f"{first}s" for first in defined)}
+            uses = compress(range(len(words.forms)), map(first_words.__contains__, words.folded))
             candidates = sorted({*candidates, *uses})
-        done, number = 0, 0
+        sentence_starts = [sentence.start for sentence in sentences]
+        done = 0
         for word in candidates:
-            while number < len(sentences) - 1 and sentences[number].end <= words.starts[word]:
-                number += 1
-            sentence = sentences[number]
+            sentence = sentences[bisect_right(sentence_starts, words.starts[word]) - 1]
             if word < done or words.starts[word] < sentence.body:
                 continue
             found = (defined and _listed(defined, words, word, sentence)) or _listed(self._table, words, word, sentence)
