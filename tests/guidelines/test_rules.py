@@ -168,16 +168,10 @@ def test_the_setting_decides(guidelines, marked, outpatient, inpatient):
     assert " ".join(coded(guidelines, marked, setting="inpatient").names) == inpatient
 
 
-def test_a_history_of_many_encounters_keeps_its_codes_unless_a_setting_makes_it_one(guidelines):
-    story = (
-        "[Hypertension|I10] was found. "
-        + "Over the years the patient was seen many times. " * 12
-        + "[CKD|N18.9] set in."
-    )
-    answer = coded(guidelines, story)
-    assert answer.names == ("I10", "N18.9")
-    assert answer.codes[1].reasons[0].startswith("Kept apart from I10")
-    assert coded(guidelines, story, setting="outpatient").names == ("I12.9", "N18.9")
+def test_a_long_story_of_no_known_visit_is_only_made_valid(guidelines):
+    story = "[Hypertension|I10], [CKD|N18.9], [cough|R05.9], [pneumonia|J18.9]. " + "The patient was seen again. " * 20
+    assert set(coded(guidelines, story).names) == {"I12.9", "N18.9", "R05.9", "J18.9"}
+    assert set(coded(guidelines, story, setting="outpatient").names) == {"I12.9", "N18.9", "J18.9"}
 
 
 def test_a_given_sex_goes_before_the_notes(guidelines):

@@ -56,13 +56,14 @@ class Coding:
         self.of_relatives = [finding for finding, context in fitting if context & NOT_ESTABLISHED == _FAMILY]
 
     @property
-    def is_one_encounter(self) -> bool:
-        return self.text is None or self.encounter.setting is not None or not self.text.is_case_history
+    def has_assessment(self) -> bool:
+        """False for a long story of no known visit, in which nothing shows what was assessed at one encounter."""
+        return self.text is None or self.encounter.setting is not None or self.text.has_assessment
 
     @cached_property
     def patient(self) -> Encounter:
         """The encounter as given, and what it leaves unknown as the note describes it."""
-        if self.text is None:
+        if self.text is None or not self.has_assessment:  # a story may span many ages
             return self.encounter
         sex, age = described_patient(self.text.reading.text)
         given = self.encounter
@@ -91,8 +92,7 @@ class Coding:
         """Whether a statement of the code has one of a table's words, if the table gives any."""
         if not words or self.text is None:
             return not words
-        wanted = set(words.split())
-        return any(wanted.intersection(self.text.statement_words(statement)) for statement in self.statements(code))
+        return any(self.text.states(words.split(), statement) for statement in self.statements(code))
 
     def drop_within(self, place: Place, reason: str, *, but: str = "") -> None:
         """Drop the codes that rest on these words alone."""
@@ -130,14 +130,6 @@ class Coding:
             self.dropped.append(replace(scored, reasons=(*scored.reasons, f"Left out: {reason}")))
             self._barred.add(code)
             self.changes += 1
-
-    def leaves_apart(self, code: str, other: str) -> bool:
-        """Whether the two may be of different encounters, which no rule between codes spans."""
-        if not self.is_one_encounter:
-            self.keep_apart(
-                code, other, "the text reads as a history of several encounters. Give a setting if it is one."
-            )
-        return not self.is_one_encounter
 
     def keep_apart(self, code: str, other: str, why: str) -> None:
         """Say why a pair stands that an audit of the codes alone would report."""

@@ -32,14 +32,18 @@ _OPTIONAL = {"external_causes": "V00-Y99", "long_term_drugs": "Z79", "family_his
 
 
 def _apply_rules(coding: Coding) -> None:
-    """First what the note adds, then what the codes mean for each other, until nothing changes."""
+    """First what the note adds, then what the codes mean for each other, until nothing changes.
+
+    The rules that make a set valid always apply. Those of judgement need an assessment.
+    """
     settled = -1
     while settled != coding.changes:
         settled = coding.changes
-        if coding.is_one_encounter:
+        sex_and_age(coding)
+        if coding.has_assessment:
             _code_the_encounter(coding)
         combining.combination_codes(coding)
-        if coding.is_one_encounter:
+        if coding.has_assessment:
             combining.additional_codes(coding)
             pruning.unspecified_beside_specific(coding)
             pruning.covered_codes(coding)
@@ -53,7 +57,6 @@ def _apply_rules(coding: Coding) -> None:
 def _code_the_encounter(coding: Coding) -> None:
     certainty.uncertain_diagnoses(coding)
     certainty.symptoms_of_an_uncertain_diagnosis(coding)
-    sex_and_age(coding)
     history.family_history(coding)
     external_causes.cause_of_injury(coding)
     external_causes.phase_of_the_cause(coding)

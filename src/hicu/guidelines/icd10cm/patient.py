@@ -5,7 +5,6 @@ import re
 from hicu.corpus.encounter import Sex
 
 DAYS_IN_YEAR = 365.25
-_JUST_BORN = 1 / DAYS_IN_YEAR
 _OPENING = 1000  # characters; later ages and sexes are more often another person's
 _SEX_WORDS: dict[str, Sex] = {
     **dict.fromkeys(("m", "male", "man", "gentleman", "boy", "mr", "he", "his", "him"), "male"),
@@ -19,19 +18,33 @@ _AGE = re.compile(
     re.IGNORECASE,
 )
 _SEX_AFTER_AGE = re.compile(r"\W{0,3}(?:[a-z-]+,? ){0,3}?(male|female|man|woman|gentleman|lady|boy|girl|[mf])\b", re.I)
-_SEX_ALONE = re.compile(r"(?:^(?:an? )?|: ?|\b(?=\w+ patient))(male|female|man|woman|boy|girl)\b(?! partner)", re.I)
+_SEX_ALONE = re.compile(
+    r"(?:^(?:an? )?(?:elderly |young |adult )?|: ?|\b(?=\w+ patient))(male|female|man|woman|boy|girl)\b(?! partner)",
+    re.I,
+)
+_SEX_FIELD = re.compile(r"\b(?:sex|gender): ?([mf])\b", re.IGNORECASE)
 _PRONOUN = re.compile(r"\b(?:he|his|him|mr|she|her|mrs)\b", re.IGNORECASE)
 _RELATIVE = re.compile(
     r"\b(?:son|daughter|mother|father|sister|brother|wife|husband|partner|aunt|uncle|grand\w+|(?:his|her|their) child"
     r"|delivered|gave birth)\b|\b(?:his|her|their|since|at|by|from|until) $",
     re.IGNORECASE,
 )
-_NEWBORN = re.compile(r"(?<!her )(?<!his )(?<!a )\b(?:newborn|neonate)\b", re.IGNORECASE)
+_TYPICAL_AGES = {
+    **dict.fromkeys(("newborn", "neonate"), 1 / DAYS_IN_YEAR),
+    **dict.fromkeys(("toddler", "preschooler"), 2.0),
+    **dict.fromkeys(("adolescent", "teenager"), 15.0),
+    **dict.fromkeys(("elderly", "man", "woman", "gentleman", "lady"), 50.0),
+}
+_STAGE_OF_LIFE = re.compile(
+    rf"(?<!her )(?<!his )(?<!of a )(?<!as a )(?<!as an )(?<!ed a )\b({'|'.join(_TYPICAL_AGES)})\b"
+    r"(?! (?:mother|father|wife|husband))",
+    re.IGNORECASE,
+)
 _RELATIVE_REACH = 16  # characters on either side of an age
 
 
 def described_patient(text: str) -> tuple[Sex | None, float | None]:
-    """The sex, and the age in years. Each is None unless the note is plain about it."""
+    """The sex, and the age in years. Each is None unless the note is plain. "Toddler" gives a typical age."""
     opening = text[:_OPENING]
     for match in _AGE.finditer(opening):
         before = opening[max(match.start() - _RELATIVE_REACH, 0) : match.start()]
@@ -42,11 +55,12 @@ def described_patient(text: str) -> tuple[Sex | None, float | None]:
             age = int(match[1] or match[4] or match[5] or match[6]) * _YEARS_IN[unit]
             stated = _SEX_AFTER_AGE.match(opening, match.end() - bool(match[6]))
             return _SEX_WORDS[stated[1].lower()] if stated else _sex_without_age(opening), age
-    return _sex_without_age(opening), _JUST_BORN if _NEWBORN.search(opening) else None
+    stage = _STAGE_OF_LIFE.search(opening)
+    return _sex_without_age(opening), _TYPICAL_AGES[stage[1].lower()] if stage else None
 
 
 def _sex_without_age(opening: str) -> Sex | None:
-    if stated := _SEX_ALONE.search(opening):
+    if stated := _SEX_FIELD.search(opening) or _SEX_ALONE.search(opening):
         return _SEX_WORDS[stated[1].lower()]
     sexes = {_SEX_WORDS[word.lower()] for word in _PRONOUN.findall(opening)}
     return sexes.pop() if len(sexes) == 1 and not _RELATIVE.search(opening) else None

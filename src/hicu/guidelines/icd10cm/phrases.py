@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from hicu.guidelines.icd10cm.tables import TableRow, table
@@ -9,6 +10,7 @@ from hicu.text.reading import Context, Reading, Section
 from hicu.text.tokens import Span
 
 _TABLES = ("drugs", "statuses", "organisms", "circumstances")
+_LONGEST_WITHOUT_PLURAL = 2  # letters
 _NO_ROW: TableRow = {}
 
 # Plain numbers, since arithmetic on flags is slow.
@@ -18,7 +20,6 @@ NOT_ESTABLISHED = ABSENT | Context.UNCERTAIN.value
 
 _ASSESSED = (Section.PRINCIPAL_DIAGNOSIS, Section.ASSESSMENT, Section.PLAN, Section.HOSPITAL_COURSE)
 _LONG_STORY = 100  # words
-_HERE_AND_NOW = frozenset({"today", "tonight", "yesterday", "tomorrow", "dear", "please", "my", "you", "your", "will"})
 _OF_A_FULL_VISIT = {Section.PRESENT_ILLNESS, Section.REVIEW_OF_SYSTEMS, Section.EXAMINATION}
 
 
@@ -40,21 +41,33 @@ class _Phrase(NamedTuple):
     row: TableRow
 
 
-def _by_first_word(phrases: Sequence[tuple[str, TableRow]]) -> dict[str, list[_Phrase]]:
+# By first word, and then by second. A phrase of one word stands under "", and after the phrases of each second word.
+_Index = dict[str, dict[str, list[_Phrase]]]
+
+
+def _indexed(rows: Sequence[tuple[str, TableRow]]) -> _Index:
     """Longest first. Each phrase may end in a plural."""
-    found: dict[str, list[_Phrase]] = {}
-    for kind, row in phrases:
-        for name in row["names"].split(","):
-            for words in (name.split(), f"{name}s".split())[: 1 + (len(name.strip()) > 3)]:
-                found.setdefault(words[0], []).append(_Phrase(words, kind, row))
-    return {word: sorted(listed, key=lambda phrase: -len(phrase.words)) for word, listed in found.items()}
+    phrases = []
+    for kind, row in rows:
+        for name in row["names"].split(", "):
+            forms = [name, f"{name}s"] if len(name) > _LONGEST_WITHOUT_PLURAL else [name]
+            phrases += (_Phrase(form.split(), kind, row) for form in forms)
+    index: _Index = {}
+    for phrase in sorted(phrases, key=lambda phrase: -len(phrase.words)):
+        by_second = index.setdefault(phrase.words[0], {"": []})
+        if len(phrase.words) > 1:
+            by_second.setdefault(phrase.words[1], []).append(phrase)
+        else:
+            for listed in by_second.values():
+                listed.append(phrase)
+    return index
 
 
 @cache
-def _subjects() -> dict[str, list[_Phrase]]:
+def _subjects() -> _Index:
     """What is sought in the whole note."""
     cues = [(row["cue"], row) for row in table("cues") if row["sought"] == "everywhere"]
-    return _by_first_word([*((name, row) for name in _TABLES for row in table(name)), *cues])
+    return _indexed([*((name, row) for name in _TABLES for row in table(name)), *cues])
 
 
 @cache
@@ -63,9 +76,9 @@ def _sought_everywhere() -> set[str]:
 
 
 @cache
-def _cues() -> dict[str, list[_Phrase]]:
+def _cues() -> _Index:
     """What is sought only in a statement that a rule asks about."""
-    return _by_first_word([(row["cue"], row) for row in table("cues") if row["sought"] != "everywhere"])
+    return _indexed([(row["cue"], row) for row in table("cues") if row["sought"] != "everywhere"])
 
 
 class NoteText:
@@ -78,23 +91,22 @@ class NoteText:
         self._cues: dict[int, dict[str, list[Place]]] = {}
         self._places: dict[Span, Place | None] = {}
 
-    def _find(self, phrases: dict[str, list[_Phrase]], first: int, end: int) -> dict[str, list[Place]]:
+    def _find(self, phrases: _Index, first: int, end: int) -> dict[str, list[Place]]:
         """At each word the longest phrase wins, and takes its words from all others."""
         found: dict[str, list[Place]] = {}
         words = self.words
         statement_of = self.reading.statement
         taken = 0
-        for start in [position for position, word in enumerate(words[first:end], first) if word in phrases]:
+        for start in compress(range(first, end), map(phrases.__contains__, words[first:end])):
             if start < taken:
                 continue
-            for phrase in phrases[words[start]]:
+            by_second = phrases[words[start]]
+            for phrase in by_second.get(words[start + 1] if start + 1 < end else "", by_second[""]):
                 stop = start + len(phrase.words)
-                if (
-                    stop >= taken
-                    and words[start:stop] == phrase.words
-                    and statement_of[stop - 1] == statement_of[start]
-                ):
-                    found.setdefault(phrase.kind, []).append(Place(start, stop, int(statement_of[start]), phrase.row))
+                if stop < taken or words[start:stop] != phrase.words:
+                    continue
+                if (statement := int(statement_of[start])) == statement_of[stop - 1]:
+                    found.setdefault(phrase.kind, []).append(Place(start, stop, statement, phrase.row))
                     taken = stop
         return found
 
@@ -111,19 +123,17 @@ class NoteText:
 
     def is_background(self, place: Place) -> bool:
         """Whether it is in the history or the findings of a full visit note, and so may not have been assessed."""
-        return self.section(place) not in _ASSESSED and self._is_a_full_visit
+        is_a_full_visit = Section.ASSESSMENT in self._sections and not self._sections.isdisjoint(_OF_A_FULL_VISIT)
+        return is_a_full_visit and self.section(place) not in _ASSESSED
 
     @cached_property
-    def is_case_history(self) -> bool:
-        """Whether it tells a patient's story over time, as a published case does, and is no record of one visit."""
-        if len(self.words) < _LONG_STORY or not _HERE_AND_NOW.isdisjoint(self.words):
-            return False
-        return not any(statement.section in _ASSESSED for statement in self.reading.statements)
+    def has_assessment(self) -> bool:
+        """A short text is all assessment."""
+        return len(self.words) < _LONG_STORY or not self._sections.isdisjoint(_ASSESSED)
 
     @cached_property
-    def _is_a_full_visit(self) -> bool:
-        sections = {statement.section for statement in self.reading.statements}
-        return Section.ASSESSMENT in sections and not sections.isdisjoint(_OF_A_FULL_VISIT)
+    def _sections(self) -> set[Section]:
+        return {statement.section for statement in self.reading.statements}
 
     def cues(self, kind: str, statement: int) -> list[Place]:
         if kind in _sought_everywhere():
@@ -132,6 +142,12 @@ class NoteText:
             first, end, *_ = self.reading.statements[statement]
             self._cues[statement] = self._find(_cues(), first, end)
         return self._cues[statement].get(kind, [])
+
+    def states(self, words: Sequence[str], statement: int) -> bool:
+        """Whether a statement has any of these words, and does not deny it."""
+        first, end, *_ = self.reading.statements[statement]
+        places = (Place(word, word + 1, statement) for word in range(first, end) if self.words[word] in words)
+        return any(map(self.is_asserted, places))
 
     def statement_words(self, statement: int) -> list[str]:
         first, end, *_ = self.reading.statements[statement]

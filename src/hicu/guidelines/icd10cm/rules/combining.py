@@ -32,7 +32,7 @@ def _is_linked(step: Combination, coding: Coding) -> bool:
     row = step.row
     text = coding.text
     if not step.gives:
-        return not coding.leaves_apart(step.second, step.first)
+        return True
     if step.gives not in coding.codes and not coding.may_add(step.gives):
         return False
     if text is None:
@@ -49,7 +49,7 @@ def _is_linked(step: Combination, coding: Coding) -> bool:
     if has_another_cause or are_said_to_be_unrelated(effect, cause, coding):
         coding.keep_apart(effect, cause, "the note gives it another cause, or calls them unrelated (I.A.15).")
         return False
-    return not coding.leaves_apart(effect, cause)
+    return True
 
 
 def are_said_to_be_unrelated(one: str, other: str, coding: Coding) -> bool:
@@ -123,7 +123,7 @@ def _adds_to(code: str, finding: Finding, coding: Coding) -> bool:
         return False
     if finding.code in _DRUGS:  # the note must tie the drug to this condition
         return finding.statement in coding.statements(code)
-    return finding.code not in ROUTINE or finding.code.startswith("F17")
+    return finding.code not in ROUTINE or (coding.is_inpatient and finding.code.startswith("F17"))
 
 
 def causes_of_manifestations(coding: Coding) -> None:

@@ -40,6 +40,8 @@ _REASON_REACH = 8  # words from "admitted for" to the condition
 
 
 def reporting_order(coding: Coding) -> list[str]:
+    if len(coding.codes) < 2:
+        return list(coding.codes)
     ranked = sorted(
         coding.codes, key=lambda code: (_group(code), _prominence(code, coding), -coding.codes[code].score, code)
     )

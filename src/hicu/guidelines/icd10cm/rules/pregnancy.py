@@ -26,6 +26,7 @@ _THIRD_FROM = 28
 _PREGNANT_NOW = "O09-O48, O60.0, O98-O9A, Z33.1, Z34, Z36"
 _WITH_WEEKS = "O09-O82, O98-O9A, Z33.1, Z34"  # not an abortive outcome, nor the puerperium
 _DELIVERY = "O60.1, O61-O82"
+_CHILD = ("boy", "girl", "twin", "infant", "baby", "singleton")
 _NEWBORN_UNTIL = 0.08  # years: 28 days
 
 
@@ -35,7 +36,9 @@ def pregnancy(coding: Coding, text: NoteText) -> None:
     has_obstetric_code = bool(coding.among(f"{_PREGNANT_NOW}, {_DELIVERY}"))
     if not (signs or has_obstetric_code or text.found("gravidity")) or _is_a_newborns(coding):
         return
-    weeks, weeks_span = _weeks(text, signs)
+    weeks, weeks_span = _weeks(
+        text, {sign.statement for sign in signs}.union(*map(coding.statements, coding.among("O09-O82")))
+    )
     stated = next((number for number in (1, 2, 3) if _says(text, signs, _TRIMESTERS[number])), 0)
     trimester = stated if weeks is None else 1 + (weeks >= _SECOND_FROM) + (weeks >= _THIRD_FROM)
     is_pregnant = bool(
@@ -63,10 +66,10 @@ def _is_a_newborns(coding: Coding) -> bool:
     return bool(coding.among("P00-P96, Z38")) and not coding.among("O00-O9A")
 
 
-def _weeks(text: NoteText, signs: list[Place]) -> tuple[int | None, Span | None]:
+def _weeks(text: NoteText, statements: set[int]) -> tuple[int | None, Span | None]:
     """A bare number of weeks counts only in a statement of the pregnancy."""
-    statements = (text.reading.span(*text.reading.statements[sign.statement][:2]) for sign in signs)
-    bare = (_BARE_WEEKS.search(text.reading.text, *span) for span in statements)
+    spans = (text.reading.span(*text.reading.statements[statement][:2]) for statement in sorted(statements))
+    bare = (_BARE_WEEKS.search(text.reading.text, *span) for span in spans)
     match = _WEEKS.search(text.reading.text) or next(filter(None, bare), None)
     return (int(match[match.lastindex or 1]), Span(*match.span())) if match else (None, None)
 
@@ -124,7 +127,9 @@ def birth(coding: Coding, text: NoteText) -> None:
         return
     evidence = [text.span(births[0])]
     are_twins = bool(text.asserted("twins"))
-    if not _is_a_newborns(coding):
+    is_told_of_the_child = text.states(_CHILD, births[0].statement) and text.states(["born"], births[0].statement)
+    is_the_childs = is_told_of_the_child and coding.patient.age is None and not coding.among("O00-O9A")
+    if not (is_the_childs or _is_a_newborns(coding)):
         if coding.among(_DELIVERY) and not coding.among("Z37") and not text.asserted("stillborn"):
             outcome = "Z37.2" if are_twins else "Z37.0"
             coding.add_alone(outcome, "Z38", "the outcome, on the mother's record (I.C.15.b.5).", evidence)

@@ -18,6 +18,7 @@ _REASONS = {
 _SAYS_NOTHING = frozenset(("unspecified", "disorder", "disease", "of", "the", "and", "or", "organism", "site", "type"))
 _WORD = re.compile(r"[a-z0-9]+")
 _SIDE_OR_COMPLICATION = re.compile(r"\b(?:right|left|bilateral)\b|\bwith (?:\(\w+\) )?\w+")
+_GRAVE = code_set("R57, R64, R65")  # listed among the symptoms, and graver than the diseases that exclude them
 _DISEASES = code_set("A00-Q99, U07")
 _NEVER_ROUTINE = code_set("R09.0, R13, R15, R18, R29.6, R31-R33, R40, R45.85, R47, R55-R57, R62-R65, R70-R99")
 
@@ -90,13 +91,13 @@ def excludes1(coding: Coding) -> None:
     pairs = list(exclusions(coding.codes, coding.tabular))
     pairs.sort(key=lambda pair: max(_support(code, coding) for code in pair), reverse=True)
     for code, named in pairs:
-        if code not in coding.codes or named not in coding.codes or coding.leaves_apart(code, named):
+        if code not in coding.codes or named not in coding.codes:
             continue
         if are_said_to_be_unrelated(code, named, coding):
             coding.keep_apart(code, named, "the note calls them unrelated (I.A.12.a).")
             continue
         note = coding.tabular[code].excludes1.naming(named)
-        symptoms = [each for each in (code, named) if each in SYMPTOMS or each in COMPLAINTS]
+        symptoms = [each for each in (code, named) if (each in SYMPTOMS or each in COMPLAINTS) and each not in _GRAVE]
         if len(symptoms) == 1:
             loser = symptoms[0]
         elif (named, code) in pairs:
