@@ -14,9 +14,9 @@ class Firefox:
         self.driver = driver
 
     def open(self, server, path=""):
-        self.driver.navigate(f"{server.base_url}health")
-        self.run("localStorage.reviewer = 'R1'")
         self.driver.navigate(f"{server.base_url}{path}")
+        self.wait_for("#name-dialog[open]")
+        self.type("R1" + Keys.RETURN)
         self.wait_for("body[data-ready]:not([data-busy])")
 
     def run(self, script, *arguments):
@@ -48,14 +48,23 @@ def firefox(tmp_path_factory):
         port = free.getsockname()[1]
     folder = tmp_path_factory.mktemp("firefox")
     driver = Marionette(
-        bin=path, port=port, headless=True, workspace=str(folder), gecko_log=str(folder), startup_timeout=PATIENCE
+        bin=path,
+        port=port,
+        headless=True,
+        prefs={"network.dns.disabled": True},  # so that it reaches nothing but the test's server
+        workspace=str(folder),
+        gecko_log=str(folder),
+        startup_timeout=PATIENCE,
     )
     try:
         driver.start_session()
         driver.set_window_rect(width=1280, height=800)
         yield Firefox(driver)
     finally:
+        profile = driver.instance.profile
         driver.cleanup()
+        profile.cleanup()
+        profile.restore = False  # or it cleans up again as Python ends, and fails
 
 
 def test_a_highlight_lies_on_its_words_after_emoji_and_wrapped_lines(server, firefox):

@@ -134,8 +134,8 @@ def coding_routes(service: Service) -> APIRouter:
 
 
 async def _unless_client_leaves(scoring: Scoring, job: Job, request: Request) -> list[Prediction]:
-    result = asyncio.wrap_future(job.result)
-    leaving = asyncio.ensure_future(request.receive())  # the body has been read, so the next message is a disconnect
+    result: asyncio.Future[Any] = asyncio.wrap_future(job.result)
+    leaving: asyncio.Future[Any] = asyncio.ensure_future(request.receive())  # after the body, only a disconnect comes
     await asyncio.wait([result, leaving], return_when=asyncio.FIRST_COMPLETED)
     leaving.cancel()
     if result.done():

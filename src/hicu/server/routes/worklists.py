@@ -61,7 +61,7 @@ def worklist_routes(service: Service) -> APIRouter:
     def store(file: IO[bytes], options: WorklistOptions, created_by: str) -> dict[str, Any]:
         repeats_once = options.repeats == "once" if options.repeats else service.fitted.codes_verbatims
         file.seek(0)
-        digest = hashlib.file_digest(file, "sha256")  # type: ignore[arg-type]
+        digest = hashlib.file_digest(file, "sha256")  # type: ignore[call-overload]
         digest.update(options.model_dump_json(exclude={"reviewer"}).encode())
         if earlier := loading.with_digest(service.database, digest.hexdigest()):
             return worklists.summary(service.database, earlier) | {"existing": True}

@@ -51,10 +51,11 @@ def describe(connection: sqlite3.Connection, note_id: str) -> dict[str, Any]:
     listed = as_listed(connection, note_id)
     query = "SELECT * FROM reviews WHERE note_id = ? AND version = ?"
     review = connection.execute(query, [note_id, state["version"]]).fetchone()
+    content = dict(review or listed or {})
     repeats = connection.execute("SELECT count(DISTINCT note_id) FROM entries WHERE same_as = ?", [note_id])
     return {
         "note_id": note_id,
-        **{name: (review or listed)[name] for name in CONTENT},
+        **{name: content[name] for name in CONTENT},
         **{name: json.loads(review[name]) if review else [] for name in ("accepted", "rejected")},
         **{name: review and review[name] for name in ("reviewer", "saved_at", "copy_of")},
         "base_version": state["version"],
