@@ -1,6 +1,6 @@
 """`hicu serve` under a bounded load on loopback, with the CodiEsp model that `stack.py codiesp` leaves. Linux only.
 
-python benchmarks/serving.py [latency] [throughput] [memory]
+python benchmarks/serving.py [latency] [throughput] [memory] [large] [worklist]
 """
 
 import http.client
@@ -10,11 +10,13 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from running import RUNS, main, split, target
 from running import hicu as command
@@ -26,10 +28,12 @@ PARTS = [split("codiesp-en", name) for name in ("train", "dev", "test")]
 
 
 @contextmanager
-def serving() -> Iterator[tuple[int, int]]:
+def serving(*options: object) -> Iterator[tuple[int, int]]:
     """The port and the process id."""
     with subprocess.Popen(
-        [sys.executable, "-m", "hicu", "serve", MODEL, "--port", "0"], stderr=subprocess.PIPE, text=True
+        [sys.executable, "-m", "hicu", "serve", MODEL, "--port", "0", *map(str, options)],
+        stderr=subprocess.PIPE,
+        text=True,
     ) as server:
         try:
             yield int(re.search(r":(\d+)$", server.stderr.readline())[1]), server.pid
@@ -90,11 +94,74 @@ def memory() -> None:
     with serving() as (port, process):
         for _ in range(10):
             errors += load(port, list(itertools.islice(texts, 1000)))
-            sizes.append(int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]) // 1024)
+            sizes.append(megabytes(process, "VmRSS"))
     print("MB after each 1,000 requests:", sizes)
     target("errors", errors, most=0)
     target("memory at the end over that after 1,000 requests", sizes[-1] / sizes[0], most=1.05)
 
 
+def large() -> None:
+    """Small requests, one after another, for as long as a note of 2,000,000 characters is being coded."""
+    texts = hicu.read_corpus(*PARTS).texts
+    large_note = "\n".join(texts)[:2_000_000]
+    with serving() as (port, _), ThreadPoolExecutor(1) as pool:
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+        started = time.perf_counter()
+        status = pool.submit(post, http.client.HTTPConnection("127.0.0.1", port, timeout=600), large_note)
+        seconds = []
+        while not status.done():
+            seconds.append(timed(connection, "POST", "/v1/suggest", {"text": texts[len(seconds) % len(texts)]})[0])
+            time.sleep(0.1)
+        print(f"The large note: status {status.result()} in {time.perf_counter() - started:.1f} s.")
+    print(f"{len(seconds)} small requests beside it: median {1000 * statistics.median(seconds):.0f} ms.")
+    target("seconds for the slowest small request", max(seconds), most=1)
+
+
+def timed(connection: http.client.HTTPConnection, method: str, path: str, body: Any = None) -> tuple[float, Any]:
+    """The seconds that a call takes, and its reply. A body is a dict or an open file."""
+    started = time.perf_counter()
+    content = json.dumps(body) if isinstance(body, dict) else body
+    connection.request(method, path, content, {"Content-Type": "application/json"})
+    reply = connection.getresponse()
+    answer = json.load(reply)
+    assert reply.status < 300, answer
+    return time.perf_counter() - started, answer
+
+
+def worklist() -> None:
+    """A list of 50,000 notes: its load, and what a coder waits for while it is ranked in the background."""
+    texts = itertools.cycle(hicu.read_corpus(*PARTS).texts)
+    with tempfile.TemporaryDirectory() as folder, serving("--reviews", Path(folder, "r.sqlite")) as (port, process):
+        file = Path(folder, "notes.jsonl")
+        with file.open("w") as lines:
+            lines.writelines(json.dumps({"id": f"n{row}", "text": next(texts)}) + "\n" for row in range(50_000))
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600, blocksize=2**16)
+        before = megabytes(process, "VmHWM")
+        with file.open("rb") as body:
+            seconds, stored = timed(connection, "POST", "/v1/worklists?name=notes.jsonl", body)
+        print(f"Loaded {stored['notes']:,} notes, {file.stat().st_size // 10**6} MB, in {seconds:.1f} s.")
+        print(f"The server's peak memory rose by {megabytes(process, 'VmHWM') - before} MB.")
+        route, page = f"/v1/worklists/{stored['id']}", f"/v1/notes?worklist={stored['id']}"
+        rounds = []
+        for _ in range(15):
+            taking, note = timed(connection, "POST", f"{route}/next", {"reviewer": "R1"})
+            review = note | {"reviewer": "R1", "accepted": ["I10"], "finished": True}
+            rounds.append(
+                {
+                    "the next note": taking,
+                    "a save": timed(connection, "POST", "/v1/reviews", review)[0],
+                    "the counts": timed(connection, "GET", route)[0],
+                    "a page of the list": timed(connection, "GET", page)[0],
+                    "a search of every text": timed(connection, "GET", f"{page}&q=absent+words")[0],
+                }
+            )
+    for name in rounds[0]:
+        target(f"median seconds for {name}", statistics.median(times[name] for times in rounds), most=1)
+
+
+def megabytes(process: int, field: str) -> int:
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]) // 1024
+
+
 if __name__ == "__main__":
-    main(latency, throughput, memory)
+    main(latency, throughput, memory, large, worklist)

@@ -91,7 +91,9 @@ class Upload:
                     first_place.setdefault(remark, place)
                 if not note.error:
                     yield note
-                elif (bad_rows := bad_rows + 1) <= _MOST_ERRORS_LISTED:
+                    continue
+                bad_rows += 1
+                if bad_rows <= _MOST_ERRORS_LISTED:
                     errors.append(whole_characters(note.error))
         if bad_rows > _MOST_ERRORS_LISTED:
             errors.append(f"{counted(bad_rows - _MOST_ERRORS_LISTED, 'more row')} could not be read.")

@@ -172,7 +172,7 @@ def test_the_checks_run_as_codes_are_accepted_and_finish_asks_about_an_error(ser
     page.get_by_label("Add a code").fill("lung diseases")
     page.get_by_role("option", name="Lung diseases").dblclick()
     expect_accepted(page, "S", "L")
-    expect(page.locator("#problems .error")).to_contain_text("L")
+    expect(page.locator("#errors li")).to_contain_text("L")
     finish(page)
     button(page, "Go back").click()
     expect_status(page, "Saved")

@@ -23,7 +23,8 @@ class Firefox:
         return self.driver.execute_script(script, arguments)
 
     def texts(self, selector):
-        return self.run("return [...document.querySelectorAll(arguments[0])].map((one) => one.textContent)", selector)
+        script = "return [...document.querySelectorAll(arguments[0])].map((one) => one.textContent)"
+        return self.run(script, selector) or []  # there is no answer while one page replaces another
 
     def wait_for(self, selector, words=""):
         wait_until(lambda: any(words in text for text in self.texts(selector)))
@@ -61,10 +62,10 @@ def firefox(tmp_path_factory):
         driver.set_window_rect(width=1280, height=800)
         yield Firefox(driver)
     finally:
-        profile = driver.instance.profile
+        profiles = [driver.instance.profile, driver.instance.runner.profile]
         driver.cleanup()
-        profile.cleanup()
-        profile.restore = False  # or it cleans up again as Python ends, and fails
+        for profile in profiles:
+            profile.restore = False  # or it cleans up again as Python ends, and fails
 
 
 def test_a_highlight_lies_on_its_words_after_emoji_and_wrapped_lines(server, firefox):

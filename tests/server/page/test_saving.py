@@ -94,13 +94,17 @@ def test_the_saved_review_can_be_opened_in_place_of_mine(server, page):
 
 def test_a_new_note_pasted_over_a_draft_leaves_the_draft_and_inherits_nothing(server, page):
     button(page, "Edit text").click()
-    page.keyboard.press("Control+a")
-    page.keyboard.insert_text("Has pneumonia.")
+    release = hold_requests(page, "**/v1/reviews")
+    page.get_by_label("Patient", exact=True).fill("p2")
+    page.get_by_label("Note text").fill("Has pneumonia.")
+    expect_status(page, "Saving…")
+    page.keyboard.type("x")  # while the draft's last change is on its way
+    release()
     expect(page.locator("#note-name")).to_contain_text("note-")
     expect_status(page, "Saved")
     new = stored(server, page.locator("#note-name").text_content())
     assert (new["text"], new["patient"], new["accepted"]) == ("Has pneumonia.", "", [])
-    assert stored(server, "draft").items() >= {"text": DRAFT["text"], "version": 1}.items()
+    assert stored(server, "draft").items() >= {"text": DRAFT["text"], "patient": "p2"}.items()
 
 
 @pytest.mark.parametrize("failing", [lose_reply, lambda route: route.fulfill(status=502, body="<html>")])

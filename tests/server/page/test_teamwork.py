@@ -143,7 +143,7 @@ def test_a_finished_phrase_is_offered_and_a_lead_plots_approves_and_exports(serv
     page.get_by_label("Note text").fill("<i>Tight</i> chest")
     expect(page.locator("#codes > li")).to_contain_text(["Finished before by R1", "H2", "L1"])
     page.get_by_role("link", name="Lead's page").click()
-    expect(page.locator(".legend")).to_have_text("R1 1")
+    expect(page.locator(".legend")).to_have_text("R1: 1")
     expect(page.locator(".bars")).to_contain_text(["50% of 2", "H2 Angina <img", "L2 Pneumonia"])
     button(page, "Approve <i>tight</i> chest").click()
     expect(page.locator("#approved-rows")).to_contain_text("Lee")
@@ -167,7 +167,7 @@ def test_axe_finds_no_violation_in_any_state(server, visit):
         assert results.violations_count == 0, results.generate_report()
 
     expect_open(page, "n0")
-    expect(page.locator("#problems .error")).to_be_visible()
+    expect(page.locator("#errors li")).to_be_visible()
     page.locator("#list-remarks summary").click()
     check()
     page.emulate_media(color_scheme="dark")

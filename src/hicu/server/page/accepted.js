@@ -10,10 +10,13 @@ let dragged = null;
 export const problemsOf = async (codes, signal) => (codes.length ? (await json("check", { codes }, { signal })).problems : []);
 
 const showProblems = latestOnly(
-  (signal, codes) => problemsOf(codes, signal).catch(() => [{ severity: "advice", message: "The checks could not be run." }]),
+  (signal, codes) => problemsOf(codes, signal).catch(() => [{ severity: "advice", codes: [], message: "The checks could not be run." }]),
   (problems) => {
-    const label = (severity) => element("b", {}, severity === "error" ? "Error " : "Advice ");
-    fill(byId("problems"), ...problems.map(({ severity, message }) => element("li", { className: severity }, label(severity), message)));
+    const [errors, advice] = ["error", "advice"].map((kind) => problems.filter(({ severity }) => severity === kind));
+    fill(byId("errors"), ...errors.map(({ message }) => element("li", {}, element("b", {}, "Error "), message)));
+    fill(byId("advice-items"), ...advice.map(({ message }) => element("li", {}, message)));
+    byId("advice").hidden = !advice.length;
+    byId("advice-words").textContent = `Advice on ${[...new Set(advice.flatMap(({ codes }) => codes.slice(0, 1)))].join(", ") || "the checks"}`;
   },
 );
 
@@ -22,7 +25,6 @@ export function renderAccepted(review, choose) {
   const focused = list.contains(document.activeElement) ? document.activeElement.dataset.code : null;
   fill(list, ...codes.map((code, place) => chip(review, code, place, choose)));
   [...list.children].find((item) => item.dataset.code === focused)?.focus();
-  byId("problems").replaceChildren();
   showProblems(codes);
 }
 

@@ -114,7 +114,7 @@ export class CodeList {
         element("span", {}, row.path.join(" › ")),
       ),
       ...reasons.map((reason) => element("div", { className: contextOf(reason) ? "reason context" : "reason" }, reason)),
-      ancestry && element("div", { className: "reason" }, ancestry),
+      ancestry && element("div", { className: "reason ancestry", title: ancestry }, ancestry),
       canLead && this.#button({ className: "lead", tabIndex: -1 }, () => this.review.move(row.code, 0), "Put first"),
       beneath.length > 0 && element("div", { className: "beneath" }, ...beneath),
     );

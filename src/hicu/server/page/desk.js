@@ -170,13 +170,13 @@ export class Desk {
   /** A text that replaces the whole note is another note. It inherits no id, patient or decision. */
   async startAnother(text) {
     const { review } = this;
-    if (!review.isSafe) {
-      byId("note").readOnly = true; // the box already shows the new text, which must not be typed into the old note
-      const mayLeave = await this.mayLeave();
-      if (!mayLeave) {
-        byId("note").value = review.content.text;
-        return this.panel.render();
-      }
+    this.panel.isBetweenNotes = true;
+    this.panel.render();
+    const mayLeave = await this.mayLeave();
+    this.panel.isBetweenNotes = false;
+    if (!mayLeave) {
+      this.panel.show(review);
+      return this.panel.unlock();
     }
     this.#show({ text }, { isTyped: true });
     this.#showLink();

@@ -11,7 +11,8 @@ const button = (words, ariaLabel, act) => element("button", { ariaLabel, onclick
 const stem = (name) => name.replace(/\.[^.]*$/, "");
 
 function fillTable(id, rows, whenEmpty) {
-  fill(byId(id), ...rows, !rows.length && element("tr", {}, element("td", { colSpan: 6, className: "quiet" }, whenEmpty)));
+  const colSpan = byId(id).closest("table").querySelectorAll("th").length;
+  fill(byId(id), ...rows, !rows.length && element("tr", {}, element("td", { colSpan, className: "quiet" }, whenEmpty)));
 }
 
 async function showWorklists() {

@@ -42,7 +42,8 @@ function renewReservationsWhileInUse() {
 }
 
 const confidence = byId("confidence");
-confidence.disabled = !session.model.calibrated;
+byId("slider").hidden = !session.model.calibrated;
+byId("codes-name").hidden = session.model.calibrated;
 confidence.oninput = () => {
   byId("confidence-words").value = Number(confidence.value) ? `${confidence.value}%` : "default";
   desk.suggestions.refresh(SUGGEST_AFTER_SLIDING);

@@ -10,6 +10,9 @@ const STATUS_WORDS = { untouched: "", changed: "Changed", saving: "Saving…", s
 const [text, patient, setting, sex, age] = ["note", "patient", "setting", "sex", "age"].map(byId);
 
 export class NotePanel {
+  /** While this is set the box shows another note's text, so nothing may be typed into the one in hand. */
+  isBetweenNotes = false;
+
   #isUnlocked = false;
   #notice = "";
 
@@ -75,7 +78,7 @@ export class NotePanel {
     const { review } = this.desk;
     const { isSomeoneElses, stored, status } = review;
     const isLocked = !this.#isUnlocked || isSomeoneElses;
-    text.readOnly = patient.readOnly = isLocked;
+    text.readOnly = patient.readOnly = isLocked || this.isBetweenNotes;
     byId("note-panel").classList.toggle("locked", isLocked);
     byId("lock").hidden = !isLocked;
     byId("edit").hidden = !isLocked || review.isListed || isSomeoneElses;

@@ -48,6 +48,6 @@ export function dayPlot(rows) {
     const total = work.length > 0 && element("span", { className: "figure" }, String(sum(work)));
     return element("li", {}, element("div", { className: "stack" }, total, ...parts), element("time", { dateTime: day }, date));
   };
-  const key = (coder) => element("li", {}, element("span", { className: `swatch ${colourOf(coder)}` }), `${coder} ${workOf(coder).toLocaleString("en")}`);
+  const key = (coder) => element("li", {}, element("span", { className: `swatch ${colourOf(coder)}` }), `${coder}: ${workOf(coder).toLocaleString("en")}`);
   return element("div", {}, element("ol", { className: "days" }, ...days.map(column)), element("ul", { className: "legend" }, ...coders.map(key)));
 }

@@ -137,5 +137,5 @@ function stateOf({ state, holder, same_as, left_out, auto, certainty }) {
   if (left_out) return "Passes";
   if (same_as) return "Repeat";
   if (auto) return "Audit";
-  return certainty === null ? "" : `${percent(certainty)} sure`;
+  return certainty === null || !session.model.calibrated ? "" : `${percent(certainty)} sure`;
 }
