@@ -26,6 +26,7 @@ from hicu.cli import (
     update,
     users,
 )
+from hicu.cli.signals import cleaning_up_on_sigterm
 from hicu.errors import HicuError
 from hicu.utils.processes import launched_place
 
@@ -98,7 +99,7 @@ def main(arguments: list[str] | None = None) -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the characters of a title
     try:
-        with _flushed_output():
+        with cleaning_up_on_sigterm(), _flushed_output():
             app(arguments, prog_name="hicu")
     except HicuError as error:
         print(f"Error: {error}", file=sys.stderr)
