@@ -137,6 +137,11 @@ class Lexicon:
         fits = {Fit.IMPLIED: implied, Fit.VARIANT: derived, Fit.SYNONYM: synonyms}
         return {other: fit for fit, others in fits.items() for other in sorted(others)}
 
+    def has(self, form: str) -> bool:
+        """Whether the terminology has this word, or this acronym."""
+        acronym = self._numbers.get(singular_acronym(form).upper(), self.index.listed)
+        return acronym < self.index.listed or self._is_listed(form)
+
     def _is_listed(self, form: str) -> bool:
         """Words learnt from the corpus do not count: they would give away the codes of a training note."""
         return self._numbers.get(self.plain(form), self.index.listed) < self.index.listed

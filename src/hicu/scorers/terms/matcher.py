@@ -84,7 +84,7 @@ class Matcher:
         return cls(labels, hierarchy, index, links, reader=reader, uses_indexes=bool(system)), sources
 
     def tokens(self, texts: Sequence[str]) -> Tokens:
-        return Tokens(texts, self.reader)
+        return Tokens(texts, self.reader, None if self.uses_indexes else self.lexicon.has)
 
     def wording(self, term: int) -> str:
         """A term as the terminology writes it: the title or synonym of its code that is nearest to its words."""

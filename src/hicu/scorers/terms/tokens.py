@@ -1,29 +1,30 @@
 """The meaningful words of a batch of texts, end to end, as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from hicu.text.reader import Reader
-from hicu.text.reading import Context, Role
+from hicu.text.reading import Context, Reading, Role
 
 
 class Tokens:
     """Each array has an entry for each token, bar `lengths`. Sentences and clauses are numbered across the batch."""
 
-    def __init__(self, texts: Sequence[str], reader: Reader | str) -> None:
-        """`reader` may be the name of a language."""
+    def __init__(
+        self, texts: Sequence[str], reader: Reader | str, is_known: Callable[[str], bool] | None = None
+    ) -> None:
+        """`reader` may be the name of a language. `is_known` says whether the terminology has a word."""
         reader = Reader(reader) if isinstance(reader, str) else reader
         self.readings = [reader.read(text) for text in texts]
-        kept = [np.flatnonzero(~reading.plays(Role.FILLER)) for reading in self.readings]
+        meaningful = [_meaningful(reading, is_known) for reading in self.readings]
+        kept = [words for words, _ in meaningful]
         self.lengths = np.array(list(map(len, kept)))
         self.text = np.repeat(np.arange(len(texts)), self.lengths)
         self.word = np.concatenate(kept)  # its place in its text's reading
 
         numbers: dict[str, int] = {}
-        written = [
-            reading.forms[word] for reading, words in zip(self.readings, kept, strict=True) for word in words.tolist()
-        ]
+        written = [form for _, forms in meaningful for form in forms]
         self.form = np.array([numbers.setdefault(form, len(numbers)) for form in written], np.int64)
         self.forms = list(numbers)
 
@@ -51,3 +52,22 @@ class Tokens:
     def _across_batch(self, in_text: np.ndarray) -> np.ndarray:
         is_new = (np.diff(self.text, prepend=-1) != 0) | (np.diff(in_text, prepend=-1) != 0)
         return np.cumsum(is_new) - 1
+
+
+def _meaningful(reading: Reading, is_known: Callable[[str], bool] | None) -> tuple[np.ndarray, list[str]]:
+    """The words that are no fillers, with their forms.
+
+    An abbreviation that the terminology has stands beside its long form, or in its place if that is not there.
+    """
+    copies, forms = (~reading.plays(Role.FILLER)).astype(np.int64), {}
+    for short in reading.short_forms if is_known else ():
+        if is_known and is_known(short.written):
+            long = [reading.forms[word] for word in range(short.first, short.end) if copies[word]]
+            if not all(map(is_known, long)):
+                copies[short.first : short.end] = 0
+            copies[short.first] += 1
+            forms[short.first] = short.written
+    words = np.arange(len(reading)).repeat(copies)
+    if not forms:
+        return words, [reading.forms[word] for word in words.tolist()]
+    return words, [forms.pop(word, None) or reading.forms[word] for word in words.tolist()]
