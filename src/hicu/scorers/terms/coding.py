@@ -18,13 +18,14 @@ from hicu.scorers.terms.tokens import Tokens
 from hicu.scorers.terms.wording import Trait
 from hicu.text.reading import Context, Section
 from hicu.text.tokens import Span
-from hicu.utils.sparse import from_keys, from_rows
+from hicu.utils.sparse import from_keys, from_rows, kept
 
 # Chosen on the dev sets of CodiEsp, BC5CDR and ACI-Bench.
 _REPEATED_FROM = 0.3  # the merit at which a mention counts as a repetition
 _REPETITION_GAIN = 0.6
 _BESIDE_THE_INDEX = 0.25  # where there is an index, a term that it did not choose is only a suggestion
-_LEAST_SHARE_BESIDE_THE_INDEX = 0.7
+_LEAST_SHARE_BESIDE_THE_INDEX = 0.85  # and only nearly whole terms are worth the time
+_LEAST_STRENGTH_BESIDE_THE_INDEX = 0.8
 _LEAST_FINDING = 0.2  # the fit from which a mention is a finding
 
 
@@ -38,7 +39,12 @@ class NoteCoder:
         matcher = self.matcher
         tokens = matcher.tokens(texts)
         meanings = look_up(tokens, matcher.lexicon, matcher.links)
-        least_share = _LEAST_SHARE_BESIDE_THE_INDEX if matcher.codebook else LEAST_SHARE
+        least_share = LEAST_SHARE
+        if self.is_indexed.all():
+            meanings = meanings._replace(
+                words=kept(meanings.words, meanings.words.data >= _LEAST_STRENGTH_BESIDE_THE_INDEX)
+            )
+            least_share = _LEAST_SHARE_BESIDE_THE_INDEX
         return self.code(tokens, find_mentions(tokens, meanings, matcher.index, least_share))
 
     def code(self, tokens: Tokens, mentions: Mentions) -> ScoredBatch:

@@ -22,7 +22,7 @@ _SHORTEST_RESPELLING = 6
 _SHORTEST_WITH_SLIPS = {1: 6, 2: 10}  # letters, by the number of slips
 _SHORTEST_ROOT = 5
 _MOST_COMPLETIONS = 3
-_REMEMBERED = 200_000
+_REMEMBERED = 100_000
 _WORDS_AT_ONCE = 1000
 _NEAREST_SPELLINGS = 20
 
@@ -48,6 +48,13 @@ class Fit(IntEnum):
     IMPLIED = 3
 
 
+class Place(NamedTuple):
+    """Where a phrase has a word: one bit for each of the tokens that stand for it."""
+
+    tokens: int
+    fit: Fit
+
+
 class Senses(NamedTuple):
     """The words that a form can be taken for without doubt, and how much it says: from 0.6 to 1, by its idf."""
 
@@ -57,6 +64,7 @@ class Senses(NamedTuple):
     is_unlisted: bool
     is_ordinary: bool  # see the lists in `data/words.txt`
     is_modifier: bool
+    places: dict[int, dict[str, tuple[Place, ...]]]  # its words, ready for each position at which it has stood
 
 
 class Lexicon:
@@ -109,6 +117,7 @@ class Lexicon:
         return Senses(
             form=fold(form),
             words=words,
+            places={},
             weight=weight,
             is_unlisted=not self._is_listed(form),
             is_ordinary=plain in related.word_set("ordinary"),

@@ -1,8 +1,9 @@
 """Look a batch up. The matcher's whole terms and the index's paths are candidates in one competition."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from hicu.scorers.terms.matcher import Matcher
 from hicu.scorers.terms.mentions import Mentions
 from hicu.scorers.terms.tokens import Tokens
 from hicu.scorers.terms.wording import Trait
+from hicu.utils.sparse import runs
 
 # Chosen on the dev sets. The costs are on the scale of a candidate's merit.
 _TERM_COST = 0.1  # the index wins a tie, since it knows the default
@@ -21,7 +23,7 @@ _TRAIT_COSTS = {Trait.OTHER: 0.25, Trait.LOOSE: 0.25}
 _LEAST_STRENGTH = 0.85  # of each word of a whole term
 _LEAST_NEAR = 0.5
 _LEAST_GUESS = 0.12  # the support that a partial term needs
-_LONGEST_GUESSED = 6  # tokens of a phrase
+_LONGEST_GUESSED = 6  # tokens of a statement
 
 
 def look_up_batch(
@@ -33,15 +35,15 @@ def look_up_batch(
     is_faint = np.bincount(mentions.of_mention, mentions.of_strength < _LEAST_STRENGTH, len(fit)) > 0
     is_whole = usable & (mentions.missing == 0) & ~is_faint & (mentions.near >= _LEAST_NEAR)
     whole = _Terms(mentions, np.flatnonzero(is_whole), matcher)
-    guessed = np.flatnonzero(usable & ~is_whole & (fit >= _LEAST_GUESS))
+    is_short = np.bincount(tokens.sentence)[tokens.sentence[mentions.first]] <= _LONGEST_GUESSED
+    guessed = np.flatnonzero(usable & ~is_whole & is_short & (fit >= _LEAST_GUESS))
     partial = _Terms(mentions, guessed[np.argsort(-fit[guessed], kind="stable")], matcher)
 
     word_of, text_of = tokens.word.tolist(), tokens.text.tolist()
     notes = [NoteLookup(reading, word_of, matcher.codebook) for reading in tokens.readings]
     for phrases in Phraser(tokens, matcher.lexicon).statements():
         terms = [whole.within(phrase) for phrase in phrases]
-        is_short = sum(len(phrase.members) for phrase in phrases) <= _LONGEST_GUESSED
-        guesses = [partial.within(phrase) if is_short else [] for phrase in phrases]
+        guesses = [partial.within(phrase) for phrase in phrases]
         notes[text_of[phrases[0].members[0]]].add(phrases, terms, guesses)
     hierarchy, system = matcher.hierarchy, matcher.codebook.system
     if len(hierarchy.systems) == 1:
@@ -49,50 +51,55 @@ def look_up_batch(
     return [[replace(one, code=hierarchy.name_of(system, one.code)) for one in note.findings()] for note in notes]
 
 
+class _Term(NamedTuple):
+    order: int
+    number: int
+    cost: float
+    tokens: list[int]  # one for each of its words that was found, the rarest first
+    is_exact: list[bool]
+
+
 class _Terms:
     """Some mentions, to be had as candidates, in the order given."""
 
     def __init__(self, mentions: Mentions, chosen: np.ndarray, matcher: Matcher) -> None:
         self._matcher = matcher
-        self._mentions = mentions
         lengths = np.diff(matcher.index.terms.indptr)[mentions.term[chosen]]
         is_fragment = matcher.index.has(Trait.LOOSE, mentions.term[chosen]) & (lengths == 1)
         chosen = chosen[~is_fragment]
         terms = mentions.term[chosen]
         costs = _TERM_COST + sum(cost * matcher.index.has(trait, terms) for trait, cost in _TRAIT_COSTS.items())
         starts, ends = (np.searchsorted(mentions.of_mention, chosen, side) for side in ("left", "right"))
-        self._by_token: dict[int, list[tuple[int, int, int, int, float]]] = defaultdict(list)
-        rows = zip(range(len(chosen)), terms.tolist(), starts.tolist(), ends.tolist(), costs.tolist(), strict=True)
-        for token, row in zip(mentions.of_token[starts].tolist(), rows, strict=True):
-            self._by_token[token].append(row)
+        _, entries = runs(starts, ends - starts)
+        tokens = mentions.of_token[entries].tolist()
+        is_exact = (mentions.of_strength[entries] == 1).tolist()
+        bounds = pairwise([0, *np.cumsum(ends - starts).tolist()])
+        self._by_rarest: dict[int, list[_Term]] = defaultdict(list)
+        for order, (term, cost, (start, end)) in enumerate(zip(terms.tolist(), costs.tolist(), bounds, strict=True)):
+            self._by_rarest[tokens[start]].append(_Term(order, term, cost, tokens[start:end], is_exact[start:end]))
 
     def within(self, phrase: Phrase) -> list[Candidate]:
-        rows = sorted(row for token in phrase.members if token in self._by_token for row in self._by_token[token])
-        if not rows:
+        anchors = self._by_rarest.keys() & phrase.members
+        if not anchors:
             return []
-        matcher = self._matcher
         bit_of = {token: 1 << position for position, token in enumerate(phrase.members)}
         found = []
-        for _, term, start, end, cost in rows:
-            bits = [bit_of.get(token, 0) for token in self._mentions.of_token[start:end].tolist()]
-            code = matcher.labels[matcher.index.label[term]].rpartition(":")[2]
-            if not all(bits) or "-" in code:  # a chapter or a section is too broad to complete
+        for term in sorted(term for token in anchors for term in self._by_rarest[token]):
+            bits = [bit_of.get(token, 0) for token in term.tokens]
+            tokens = sum(set(bits))
+            if not all(bits) or tokens == bits[0] & phrase.idle:
                 continue
-            strengths = self._mentions.of_strength[start:end].tolist()
-            tokens = _union(bits)
-            exact = _union(bit for bit, strength in zip(bits, strengths, strict=True) if strength == 1)
-            candidate = Candidate(
-                code=code,
-                head=bits[0],
-                tokens=tokens,
-                source=matcher.wording(term),
-                inexact=tokens & ~exact,
-                doubtful=tokens & ~exact,
-                cost=cost,
-            )
-            found.append(candidate.weigh(phrase))
+            code = self._matcher.labels[self._matcher.index.label[term.number]].rpartition(":")[2]
+            if "-" not in code:  # a chapter or a section is too broad to complete
+                inexact = tokens & ~sum(set(compress(bits, term.is_exact)))
+                candidate = Candidate(
+                    code=code,
+                    head=bits[0],
+                    tokens=tokens,
+                    source=self._matcher.wording(term.number),
+                    inexact=inexact,
+                    doubtful=inexact,
+                    cost=term.cost,
+                )
+                found.append(candidate.weigh(phrase))
         return found
-
-
-def _union(bits: Iterable[int]) -> int:
-    return sum(set(bits))

@@ -6,7 +6,8 @@ from hicu.hierarchy.alphabetic_index import INDEX_NAMES, TABLE_COLUMNS, IndexNam
 from hicu.hierarchy.system import CodeSystem
 from hicu.scorers.terms import related
 from hicu.scorers.terms.lookup.completion import TabularList
-from hicu.scorers.terms.lookup.entries import IndexTree, everyday_lines, vocabulary
+from hicu.scorers.terms.lookup.entries import IndexTree, vocabulary
+from hicu.scorers.terms.lookup.everyday import everyday_lines
 from hicu.scorers.terms.lookup.paths import Walker
 
 _EVERYDAY: dict[IndexName, str] = {"diseases": "wordings.txt", "drugs": "drugs.txt", "external_causes": "causes.txt"}

@@ -31,6 +31,7 @@ _UNDERDOSING = re.compile(
 _ADVERSE = re.compile(r"\b(?:adverse|side effects?|as (?:prescribed|directed)|drug (?:reaction|rash|eruption))\b")
 _CAUSE_BEFORE = re.compile(r"\b(?:due to|secondary to|caused by|induced by|from|attributed to|related to|reaction to)$")
 _CAUSE_AFTER = frozenset({"induced", "related", "associated", "toxicity"})
+_CAUSE = re.compile("|".join([_CAUSE_BEFORE.pattern.removesuffix("$"), *sorted(_CAUSE_AFTER)]))
 _CAUSE_REACH = 5  # words before a drug's name
 _DRUG_INDUCED = plain_words("drug induced")
 
@@ -47,6 +48,8 @@ def drug_findings(
         return _substances(phrase, codebook, next(intents, "accidental"))
     if _UNDERDOSING.search(statement):
         return _substances(phrase, codebook, "underdosing")
+    if not _ADVERSE.search(statement) and not _CAUSE.search(statement):
+        return []
     words = statement.split()
     found = [
         candidate

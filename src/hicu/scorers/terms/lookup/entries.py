@@ -1,18 +1,16 @@
 """An alphabetic index as a tree. An entry is parsed when a statement first reaches it, so loading is quick."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from hicu.hierarchy.alphabetic_index import IndexEntry
-from hicu.scorers.terms.lookup.titles import Title, Words, folded, read_title
-from hicu.scorers.terms.related import data_lines
+from hicu.scorers.terms.lookup.titles import Title, Words, folded, read_title, title_words
 
 _PLACEHOLDER = re.compile(r"\bby (?:site|type|region|drug|substance|agent|cause|degree|animal)\b(?: and type| as .*)?")
 _TELLING_LETTERS = 13
-_CODE = re.compile(r"[A-Z]\d\w(?:\.\w+)?")
 _ASIDE = re.compile(r"\s*\((?:[^()]|\([^()]*\))*\)")
 
 
@@ -29,28 +27,7 @@ class Entry:
 
     @cached_property
     def subterms(self) -> "Subterms":
-        level = f"{self.printed.level + 1}\t"
-        starts = [number for number in self._beneath if self._lines[number].startswith(level)]
-        ends = [*starts[1:], self._beneath.stop]
-        parent = self if self.printed.level >= 0 else None
-        return Subterms(
-            Entry(IndexEntry.from_line(self._lines[start]), parent, self._lines, start + 1, end)
-            for start, end in zip(starts, ends, strict=False)
-        )
-
-    @cached_property
-    def passable(self) -> list["Entry"]:
-        """Subterms with subterms that have its own code, as "skin" under "Melanoma" has. A note may leave them out."""
-        code = self.printed.codes[0] if len(self.printed.codes) == 1 else ""
-        subterms = dict.fromkeys(entry for entries in self.subterms.by_word.values() for entry, _ in entries)
-        return [
-            entry
-            for entry in subterms
-            if entry.has_subterms
-            and entry.printed.codes
-            and code.startswith(entry.printed.codes[0])
-            and not entry.title.is_link
-        ]
+        return Subterms(self, self._lines, self._beneath)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -75,27 +52,61 @@ class Entry:
 
 
 class Subterms:
-    """The entries directly beneath one, by the first word that each needs."""
+    """The entries directly beneath one. Each is parsed when a phrase first has a word of its title."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self.by_word: dict[str, list[tuple[Entry, Words]]] = defaultdict(list)
+    def __init__(self, above: Entry, lines: Sequence[str], beneath: range) -> None:
+        self._parent = above if above.printed.level >= 0 else None
+        self._lines = lines
+        level = f"{above.printed.level + 1}\t"
+        starts = [number for number in beneath if lines[number].startswith(level)]
+        self._ends = dict(pairwise([*starts, beneath.stop]))
+        self._parsed: dict[int, Entry] = {}
+        self._by_first_word: dict[str, list[tuple[Entry, Words]]] = {}
+        self._lines_with: dict[str, list[int]] = {}
         self.wordless: list[Entry] = []  # "with", "specified NEC"
-        for entry in entries:
-            for words in entry.title.alternatives:
-                if words:
-                    self.by_word[words[0]].append((entry, words))
-                else:
-                    self.wordless.append(entry)
+        self.passable: list[Entry] = []  # with subterms, and the code of the entry above: "skin" under "Melanoma"
+        code_above = above.printed.codes[0] if len(above.printed.codes) == 1 else ""
+        for start in starts:
+            _, title, code, _ = lines[start].split("\t", 3)
+            words, may_be_wordless = title_words(title)
+            for word in words:
+                self._lines_with.setdefault(word, []).append(start)
+            if may_be_wordless and () in self._entry(start).title.alternatives:
+                self.wordless.append(self._entry(start))
+            elif code and code_above.startswith(code) and self._ends[start] > start + 1:
+                self.passable += [] if self._entry(start).title.is_link else [self._entry(start)]
+        self.words = self._lines_with.keys()
+
+    def starting_with(self, word: str) -> list[tuple[Entry, Words]]:
+        """Each entry with an alternative whose first word this is, and that alternative."""
+        if word not in self._by_first_word:
+            entries = map(self._entry, self._lines_with.get(word, ()))
+            found = [(entry, words) for entry in entries for words in entry.title.alternatives if words[:1] == (word,)]
+            if self._parent is None and len(found) == 1 and _stands_alone(*found[0]):
+                found.append((found[0][0], (word,)))
+            self._by_first_word[word] = found
+        return self._by_first_word[word]
+
+    def _entry(self, start: int) -> Entry:
+        if start not in self._parsed:
+            printed = IndexEntry.from_line(self._lines[start])
+            self._parsed[start] = Entry(printed, self._parent, self._lines, start + 1, self._ends[start])
+        return self._parsed[start]
 
     def named(self, words: Words) -> Entry | None:
         """The entry that a part of a reference names: the closest of those with no word that the part lacks."""
         fitting = [
             (len(needed), entry.has_subterms, entry)
             for word in words
-            for entry, needed in self.by_word.get(word, ())
+            for entry, needed in self.starting_with(word)
             if set(needed) <= set(words)
         ]
         return max(fitting, key=lambda option: option[:2])[2] if fitting else None
+
+
+def _stands_alone(entry: Entry, words: Words) -> bool:
+    """A long word that is a main term only with a qualifier ("Hypertriglyceridemia, essential") is one without."""
+    return len(words) == 2 and len(words[0]) >= _TELLING_LETTERS and ", " in entry.printed.title
 
 
 class Reference(NamedTuple):
@@ -110,15 +121,9 @@ class IndexTree:
         self._top = Entry(IndexEntry(-1, ""), None, lines, 0, len(lines))
         self._references: dict[str, Reference | None] = {}
 
-    @cached_property
+    @property
     def main_terms(self) -> Subterms:
-        """A long word that is a main term only with a qualifier ("Hypertriglyceridemia, essential") is one alone."""
-        terms = self._top.subterms
-        for word, entries in terms.by_word.items():
-            entry, words = entries[0]
-            if len(entries) == 1 and len(word) >= _TELLING_LETTERS and len(words) == 2 and ", " in entry.printed.title:
-                entries.append((entry, (word,)))
-        return terms
+        return self._top.subterms
 
     def follow(self, reference: str) -> Reference | None:
         if reference not in self._references:
@@ -150,35 +155,6 @@ def _subterm(entry: Entry, part: str, words: Words) -> Entry | None:
         if subterm.title.is_residual if wanted.is_residual else subterm.printed.title.startswith(part):
             return subterm
     return None
-
-
-def everyday_lines(name: str, columns: int = 0) -> list[str]:
-    """The wordings of a file in `data/` as main terms. A line is `target = wording; wording`.
-
-    In a table, the number of each of the `columns` ends its code.
-    """
-    return [entry.to_line() for entry in _everyday_entries(name, columns)]
-
-
-def _everyday_entries(name: str, columns: int) -> Iterator[IndexEntry]:
-    for line in data_lines(name):
-        target, _, wordings = line.partition(" = ")
-        first, _, rest = target.partition(" ")
-        has_code = bool(_CODE.fullmatch(first))
-        for wording in (choice for listed in wordings.split(";") for choice in _choices(listed.split())):
-            if has_code:
-                codes = tuple(f"{first}{column}" for column in range(1, columns + 1)) or (first,)
-                yield IndexEntry(0, wording, codes, see_also=rest.removeprefix("see "))
-            else:
-                yield IndexEntry(0, wording, see=rest)
-
-
-def _choices(words: list[str]) -> list[str]:
-    """ "hip/knee pain" is two wordings."""
-    wordings = [""]
-    for word in words:
-        wordings = [f"{start} {choice}".strip() for start in wordings for choice in word.split("/")]
-    return wordings
 
 
 def vocabulary(lines: Iterable[str]) -> set[str]:

@@ -72,8 +72,11 @@ class NoteLookup:
         statement = _Statement(number, phrases)
         self._statements.append(statement)
         for phrase, whole, partial in zip(phrases, terms, guesses, strict=True):
-            drugs = self._drugs(phrase, number) if phrase.having(word_set("drug cue")) or phrase.has_link else []
+            may_name_a_drug = phrase.has_link or not word_set("drug cue").isdisjoint(phrase.places)
+            drugs = self._drugs(phrase, number) if may_name_a_drug else []
             candidates = [*self._codebook.diseases.candidates(phrase), *whole]
+            if not (candidates or drugs or partial):
+                continue
             if drugs:
                 candidates = [other for other in candidates if not DRUG_CODES[0] <= other.code < DRUG_CODES[1]]
                 statement.matches += matches(drugs, phrase, self._codebook)

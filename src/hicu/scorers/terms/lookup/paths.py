@@ -1,14 +1,14 @@
 """Walk an index: every path whose essential words are in a phrase, through "see" references and tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 from hicu.hierarchy.alphabetic_index import TABLE_COLUMNS
-from hicu.scorers.terms.lexicon import Fit
+from hicu.scorers.terms.lexicon import Fit, Place
 from hicu.scorers.terms.lookup.entries import Entry, IndexTree
-from hicu.scorers.terms.lookup.phrases import Phrase, Place, positions, stretch
+from hicu.scorers.terms.lookup.phrases import Phrase, positions, stretch
 from hicu.scorers.terms.lookup.titles import Words, essential_words, folded
 from hicu.scorers.terms.related import plain_words, word_set
 
@@ -56,6 +56,9 @@ class Candidate:
         return self.tokens | self.optional
 
     def weigh(self, phrase: Phrase) -> "Candidate":
+        if not self.optional and self.tokens & self.tokens - 1 == 0:  # a single token
+            self.merit = phrase.weights[self.tokens.bit_length() - 1] - _INEXACT_COST * bool(self.inexact) - self.cost
+            return self
         between = stretch(self.tokens) & ~self.covered & ~phrase.cues
         self.gaps = (between & ~phrase.modifiers).bit_count()
         self.merit = (
@@ -96,22 +99,49 @@ class Walker:
         self._tree = tree
         self._starts = ((tree, 0.0), (everyday, -_EVERYDAY_GAIN))
         self._neoplasms = neoplasms
+        self._onward: dict[Entry, frozenset[str]] = {}
 
     def candidates(self, phrase: Phrase, column: int = 0) -> list[Candidate]:
         found: list[Candidate] = []
+        places = phrase.places
         for tree, cost in self._starts:
-            main_terms = tree.main_terms.by_word
-            for word in [word for word in phrase.places if word in main_terms]:
-                for entry, words in main_terms[word]:
-                    if len(words) > 1 and not all(map(phrase.places.__contains__, words)):
-                        continue
-                    for place in phrase.places[word]:
-                        if place.fit != Fit.IMPLIED or len(words) > 1:
-                            written = phrase.senses[place.tokens.bit_length() - 1].form
-                            gain = _DEPTH_GAIN * entry.printed.title.lower().startswith(written)  # scabies, not scabs
-                            trail = _Trail(head=place.tokens, cost=cost - gain, column=column)
-                            self._enter(entry, words, trail, phrase, found)
+            main_terms = tree.main_terms
+            for word in filter(main_terms.words.__contains__, places):
+                for entry, words in main_terms.starting_with(word):
+                    if len(words) == 1 or (words[1] in places and all(map(places.__contains__, words))):
+                        self._start(entry, words, phrase, _Trail(head=0, cost=cost, column=column), found)
         return found
+
+    def _start(self, entry: Entry, words: Words, phrase: Phrase, start: _Trail, found: list[Candidate]) -> None:
+        """Walk from each token that can be a main term's first word."""
+        is_single = len(words) == 1
+        for place in phrase.places[words[0]]:
+            if is_single and (place.fit == Fit.IMPLIED or (place.tokens & phrase.idle and self._ends(entry, phrase))):
+                continue
+            written = phrase.senses[place.tokens.bit_length() - 1].form
+            gain = _DEPTH_GAIN * entry.printed.title.lower().startswith(written)  # scabies, not scabs
+            self._enter(
+                entry, words, _Trail(head=place.tokens, cost=start.cost - gain, column=start.column), phrase, found
+            )
+
+    def _ends(self, entry: Entry, phrase: Phrase) -> bool:
+        """Whether no word of the phrase leads on from an entry. This spares most walks."""
+        if entry not in self._onward:
+            self._onward[entry] = frozenset(self._words_beyond(entry, _MOST_REFERENCES))
+        return self._onward[entry].isdisjoint(phrase.places)
+
+    def _words_beyond(self, entry: Entry, references: int) -> Iterator[str]:
+        yield from entry.subterms.words
+        for subterm in (*entry.subterms.wordless, *entry.subterms.passable):
+            yield from self._words_beyond(subterm, references)
+        for reference in filter(None, (entry.printed.see, entry.printed.see_also) if references else ()):
+            target = self._tree_of(reference).follow(reference.removeprefix("Table of "))
+            if target:
+                yield from self._words_beyond(target.entry, references - 1)
+
+    def _tree_of(self, reference: str) -> IndexTree:
+        names_table = reference.startswith(("Neoplasm", "Table of Neoplasm"))
+        return self._neoplasms if self._neoplasms and names_table else self._tree
 
     def _enter(self, entry: Entry, words: Words, trail: _Trail, phrase: Phrase, found: list[Candidate]) -> None:
         """Step to an entry, if the phrase has its words."""
@@ -140,9 +170,8 @@ class Walker:
         if title.excluded and phrase.denied.issuperset(title.excluded):
             cost -= _EXCLUSION_GAIN
         elif not words:
-            is_default = bool(title.excluded) or entry.printed.title.startswith("unspecified")
             cost += _RESIDUAL_COST if title.is_residual else _DEPTH_GAIN * 2 * (not title.is_link)
-            needs_more = needs_more if is_default and not trail.has_code else trail.tokens
+            needs_more = needs_more if title.is_default and not trail.has_code else trail.tokens
         stepped = _Trail(
             head=trail.head,
             tokens=trail.tokens | tokens,
@@ -164,20 +193,24 @@ class Walker:
 
     def _visit(self, entry: Entry, trail: _Trail, phrase: Phrase, found: list[Candidate]) -> None:
         printed = entry.printed
-        if printed.codes and trail.tokens != trail.needs_more:
+        is_idle = trail.tokens & phrase.idle == trail.tokens == trail.head
+        if printed.codes and trail.tokens != trail.needs_more and not is_idle:
             code = printed.codes[min(trail.column, len(printed.codes) - 1)]
             if code:
                 found.append(_candidate(code, entry, trail, phrase))
         if entry.has_subterms:
             subterms = entry.subterms
-            for word in (*phrase.places, *trail.owed):
-                for subterm, words in subterms.by_word.get(word, ()):
-                    self._enter(subterm, words, trail, phrase, found)
+            for word in filter(subterms.words.__contains__, (*phrase.places, *trail.owed)):
+                for subterm, words in subterms.starting_with(word):
+                    if len(words) == 1 or words[1] in phrase.places or trail.owed:
+                        self._enter(subterm, words, trail, phrase, found)
             for subterm in subterms.wordless:
-                self._enter(subterm, (), trail, phrase, found)
-            for subterm in entry.passable:
-                passed = trail._replace(needs_more=trail.tokens, cost=trail.cost + _PASSING_COST)
-                self._visit(subterm, passed, phrase, found)
+                if trail.owed or subterm.title.is_default or not self._ends(subterm, phrase):
+                    self._enter(subterm, (), trail, phrase, found)
+            for subterm in subterms.passable:
+                if not self._ends(subterm, phrase):
+                    passed = trail._replace(needs_more=trail.tokens, cost=trail.cost + _PASSING_COST)
+                    self._visit(subterm, passed, phrase, found)
         if trail.references < _MOST_REFERENCES:
             if printed.see:
                 self._follow(printed.see, trail, phrase, found)
@@ -187,9 +220,9 @@ class Walker:
                 self._follow(printed.see_also, further, phrase, found)
 
     def _follow(self, reference: str, trail: _Trail, phrase: Phrase, found: list[Candidate]) -> None:
-        tree, column = self._tree, trail.column
-        if self._neoplasms and reference.startswith(("Neoplasm", "Table of Neoplasm")):
-            tree = self._neoplasms
+        tree = self._tree_of(reference)
+        column = trail.column
+        if tree is self._neoplasms:
             reference = reference.removeprefix("Table of ")
             trail, column = _behaviour(reference, trail, phrase)
         target = tree.follow(reference)
@@ -218,8 +251,7 @@ def _qualifiers(reference: str) -> frozenset[str]:
 
 def _behaviour(reference: str, trail: _Trail, phrase: Phrase) -> tuple[_Trail, int]:
     """The column of the table of neoplasms: the one that the phrase states, or else the reference's (I.C.2)."""
-    named = plain_words(reference.lower().replace(",", " "))
-    column = next((column for word, column in _BEHAVIOURS.items() if word in named), _UNSPECIFIED_BEHAVIOUR)
+    column = _column_named(reference)
     nearby = phrase.segments_of(trail.tokens)
     for word, stated in _BEHAVIOURS.items():
         for place in phrase.places.get(word, ()):
@@ -229,7 +261,13 @@ def _behaviour(reference: str, trail: _Trail, phrase: Phrase) -> tuple[_Trail, i
     return trail, column
 
 
-def _nearest(places: Mapping[str, list[Place]], word: str, tokens: int) -> Place | None:
+@cache
+def _column_named(reference: str) -> int:
+    named = plain_words(reference.lower().replace(",", " "))
+    return next((column for word, column in _BEHAVIOURS.items() if word in named), _UNSPECIFIED_BEHAVIOUR)
+
+
+def _nearest(places: Mapping[str, Sequence[Place]], word: str, tokens: int) -> Place | None:
     options = places.get(word)
     if not options:
         return None

@@ -3,16 +3,16 @@
 A set of a phrase's tokens is an int, with one bit for each token.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from hicu.scorers.terms.lexicon import Fit, Lexicon, Senses
-from hicu.scorers.terms.mentions import Tokens
+from hicu.scorers.terms.lexicon import Fit, Lexicon, Place, Senses
+from hicu.scorers.terms.related import plain_words
+from hicu.scorers.terms.tokens import Tokens
 from hicu.text.reading import Context, Role
 
 _LONGEST = 40  # tokens; a longer phrase is read in pieces
@@ -36,13 +36,10 @@ _JOINTS |= dict.fromkeys(["with", "due", "from", "by", "after", "following", "ca
 _JOINTS |= dict.fromkeys(["without", "when", "because", "despite", "since"], Joint.LINK)
 _CAUSED = frozenset({"secondary", "related", "attributed", "attributable"})  # before "to", each means "due"
 _SPREAD = frozenset({"metastatic", "metastasized", "spread"})  # before "to", each names a metastasis
-
-
-class Place(NamedTuple):
-    """Where a phrase has a word."""
-
-    tokens: int
-    fit: Fit
+_PAIRING = _SIDES | _CAUSED | _SPREAD | {"non"}
+_HISTORY, _DISEASE, _METASTASIS = plain_words("history disease metastasis")
+_CROWD = 3  # words of a segment, bar modifiers
+_context = cache(Context)
 
 
 def positions(tokens: int) -> Iterator[int]:
@@ -63,30 +60,44 @@ class Phrase:
         self.senses = senses
         self.joints = joints
         self.context = context
-        self.cues = 0
-        self.modifiers = 0
-        self.ordinary = 0
-        self.denied: set[str] = set()  # the words that the rest of its statement denies
+        self.weights = [token.weight for token in senses]
         self.everything = (1 << len(members)) - 1
-        self.places: dict[str, list[Place]] = {}
+        self.cues = 0
+        self.idle = 0  # ordinary words among others, which name nothing by themselves
+        self.denied: Set[str] = frozenset()  # the words that the rest of its statement denies
+        self.places: dict[str, tuple[Place, ...]] = {}
+        places = self.places
+        modifiers = ordinary = 0
         for position, token in enumerate(senses):
-            self.modifiers |= token.is_modifier << position
-            self.ordinary |= token.is_ordinary << position
-            for word, fit in token.words.items():
-                self.places.setdefault(word, []).append(Place(1 << position, fit))
+            if token.is_modifier:
+                modifiers |= 1 << position
+            if token.is_ordinary:
+                ordinary |= 1 << position
+            of_token = token.places.get(position) or _places(token, position)
+            if places.keys().isdisjoint(of_token):
+                places.update(of_token)
+            else:
+                places.update({word: places.get(word, ()) + place for word, place in of_token.items()})
+        self.modifiers = modifiers
+        self.ordinary = ordinary
 
     def add(self, word: str, tokens: int, fit: Fit = Fit.EXACT) -> None:
-        self.places.setdefault(word, []).append(Place(tokens, fit))
+        self.places[word] = (*self.places.get(word, ()), Place(tokens, fit))
 
     def remove(self, position: int) -> None:
         """Let a token stand for none of its own words."""
-        for word in self.senses[position].words:
-            self.places[word] = [place for place in self.places[word] if place.tokens != 1 << position]
+        for word in self.senses[position].words.keys() & self.places.keys():
+            self.places[word] = tuple(place for place in self.places[word] if place.tokens != 1 << position)
             if not self.places[word]:
                 del self.places[word]
 
     def weight(self, tokens: int) -> float:
-        return sum(self.senses[position].weight for position in positions(tokens))
+        total = 0.0
+        while tokens:
+            last = tokens.bit_length() - 1
+            total += self.weights[last]
+            tokens ^= 1 << last
+        return total
 
     def having(self, words: frozenset[str]) -> int:
         """The tokens that stand for any of the words."""
@@ -97,7 +108,7 @@ class Phrase:
         return tokens
 
     def words(self, tokens: int) -> set[str]:
-        return {word for word, places in self.places.items() if any(place.tokens & tokens for place in places)}
+        return {word for word, places in self.places.items() for place in places if place.tokens & tokens}
 
     @cached_property
     def segments(self) -> list[int]:
@@ -117,6 +128,11 @@ class Phrase:
         return [joint for joint in joints if joint]
 
 
+def _places(token: Senses, position: int) -> dict[str, tuple[Place, ...]]:
+    token.places[position] = {word: (Place(1 << position, fit),) for word, fit in token.words.items()}
+    return token.places[position]
+
+
 class Phraser:
     """Splits the statements of a batch into phrases."""
 
@@ -133,6 +149,7 @@ class Phraser:
         self._context = tokens.context.tolist()
         self._named = np.flatnonzero(tokens.role & Role.HEADING.value == 0)
         self._sentence = tokens.sentence
+        self._may_pair = self._find_pairs(word)
 
     def _find_joints(self, word: np.ndarray, clause: np.ndarray) -> np.ndarray:
         """Each token's joint is the strongest of the words since the token before it."""
@@ -157,8 +174,11 @@ class Phraser:
 
     def _by_context(self, members: list[int]) -> list[list[int]]:
         """A cue goes with the words that follow it, so that "history of stroke" stays whole."""
+        contexts = [self._context[token] & _PARTING for token in members if not self._is_cue[token]]
+        if len(set(contexts)) <= 1:
+            return [members]
         groups: dict[int, list[int]] = {}
-        context = next((self._context[token] for token in reversed(members) if not self._is_cue[token]), 0) & _PARTING
+        context = contexts[-1]
         for token in reversed(members):
             if not self._is_cue[token]:
                 context = self._context[token] & _PARTING
@@ -167,17 +187,34 @@ class Phraser:
 
     def _phrase(self, members: list[int]) -> Phrase:
         joints = [self._joints[token] for token in members]
-        for position in range(1, len(members)):
-            if members[position] - members[position - 1] > 1:
-                joints[position] = joints[position] or Joint.COMMA
+        if members[-1] - members[0] >= len(members):  # words of another context stand between some
+            for position in range(1, len(members)):
+                if members[position] - members[position - 1] > 1:
+                    joints[position] = joints[position] or Joint.COMMA
         plain = next((token for token in members if not self._is_cue[token]), members[0])
-        phrase = Phrase(members, [self._senses[token] for token in members], joints, Context(self._context[plain]))
+        phrase = Phrase(members, [self._senses[token] for token in members], joints, _context(self._context[plain]))
         for position, token in enumerate(members):
-            phrase.cues |= self._is_cue[token] << position
-            self._read_with_next_word(phrase, position, self._word[token])
-        if "histor" in phrase.places and not phrase.context & Context.FAMILY:
-            phrase.add("personal", phrase.places["histor"][0].tokens, Fit.IMPLIED)
+            if self._is_cue[token]:
+                phrase.cues |= 1 << position
+            if token in self._may_pair:
+                self._read_with_next_word(phrase, position, self._word[token])
+        if _HISTORY in phrase.places and not phrase.context & Context.FAMILY:
+            phrase.add("personal", phrase.places[_HISTORY][0].tokens, Fit.IMPLIED)
+        content = phrase.everything & ~phrase.modifiers & ~phrase.cues
+        if content.bit_count() >= _CROWD:
+            crowded = sum(segment for segment in phrase.segments if (segment & content).bit_count() >= _CROWD)
+            phrase.idle = crowded & (phrase.ordinary | phrase.modifiers)
         return phrase
+
+    def _find_pairs(self, word: np.ndarray) -> set[int]:
+        """The tokens that may mean something else with the next word."""
+        forms = self._lexicon.index.forms
+        pairs = [
+            place
+            for place, (first, second) in enumerate(pairwise(self._folded))
+            if first in _PAIRING or second == "s" or first + second in forms
+        ]
+        return set(np.flatnonzero(np.isin(word, pairs)).tolist())
 
     def _read_with_next_word(self, phrase: Phrase, position: int, word: int) -> None:
         """Add what a word means together with the next: "gall stones", "non healing", "metastatic to"."""
@@ -186,14 +223,14 @@ class Phraser:
         pair = 0b11 << position
         if first in _SPREAD and second == "to":
             phrase.remove(position)
-            phrase.add(self._lexicon.plain("metastasis"), 1 << position)
+            phrase.add(_METASTASIS, 1 << position)
             phrase.joints[position] = Joint.LINK
         elif first in _CAUSED and second == "to":
             phrase.remove(position)
             phrase.cues |= 1 << position
             phrase.joints[position] = Joint.LINK
         elif second == "s":  # "Crohn's"
-            phrase.add("diseas", 1 << position, Fit.IMPLIED)
+            phrase.add(_DISEASE, 1 << position, Fit.IMPLIED)
         elif not has_neighbour:
             return
         elif first in _SIDES and second == "and" and third in _SIDES:

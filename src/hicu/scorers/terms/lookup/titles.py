@@ -1,12 +1,12 @@
 """What an index entry's title asks of a statement (Official Guidelines I.A.7 and I.A.15)."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from hicu.scorers.terms.related import synonyms, word_set
+from hicu.scorers.terms.related import plain_words, synonyms, word_set
 from hicu.text.languages import language_of
-from hicu.text.numerals import arabic
+from hicu.text.numerals import NUMBERED, arabic
 from hicu.text.spelling import american, uninflector
 from hicu.text.tokens import WORD, fold
 
@@ -25,6 +25,10 @@ _LINKING = re.compile(
 _CAUSAL = re.compile(r"(?:due to|following|caused by|from)\b")
 _JOINING = re.compile(r"\b(?:associated with|complicated by|caused by|involving|affecting|complicating|classified)\b")
 _ACRONYM = re.compile(r"\b(?!NEC\b|NOS\b|[IVX]+[ABC]?\b)([A-Z]{2,6})\b")
+_OPENINGS = frozenset(  # the first words of titles that need no word
+    plain_words("specified other unspecified without not except nec nos associated complicated caused involving")
+    + plain_words("affecting complicating classified disorder meaning")
+)
 _SHARED_LETTERS = 4  # at the start of two forms of one word
 _LIST_LENGTH = 3
 
@@ -34,24 +38,40 @@ class Title(NamedTuple):
     optional: frozenset[str]
     excluded: Words = ()  # the entry is for statements without these
     is_link: bool = False  # it joins a second condition to the first, as "with" and "due to" do
+    is_default: bool = False  # it is for a statement that says no more
     is_causal: bool = False  # the note must state this link, where it need not state "with"
     is_residual: bool = False  # it is for what is specified, and has no entry of its own
 
 
 def folded(printed: str) -> str:
     """In lower case, bar acronyms: AIDS is no aid."""
+    if printed[1:].islower():
+        return fold(printed)
     parts = _ACRONYM.split(printed)
     return "".join(part if place % 2 else fold(part) for place, part in enumerate(parts))
 
 
 def essential_words(text: str) -> Words:
     """The words of a folded text as the lexicon has them."""
-    plain, fillers = uninflector("english"), language_of("english").fillers
-    words = WORD.findall(_PREFIXED.sub(r"\1", text))
-    numbered = [arabic(word, before) for before, word in zip(["", *words], words, strict=False)]
-    return tuple(
-        dict.fromkeys(word if word.isupper() else plain(american(word)) for word in numbered if word not in fillers)
-    )
+    words = WORD.findall(_PREFIXED.sub(r"\1", text) if "-" in text else text)
+    if not NUMBERED.isdisjoint(words):
+        words = [arabic(word, before) for before, word in zip(["", *words], words, strict=False)]
+    return tuple(dict.fromkeys(filter(None, map(_essential, words))))
+
+
+@cache
+def _essential(word: str) -> str:
+    if word in language_of("english").fillers:
+        return ""
+    return word if word.isupper() else uninflector("english")(american(arabic(word)))
+
+
+@lru_cache(maxsize=50_000)
+def title_words(printed: str) -> tuple[Words, bool]:
+    """Without parsing a title: every word that it could need, and whether it might need none."""
+    text = folded(_BRACKETED.sub(" ", printed) if "(" in printed else printed)
+    words = essential_words(text)
+    return words, not words or words[0] in _OPENINGS
 
 
 @lru_cache(maxsize=50_000)
@@ -79,6 +99,7 @@ def read_title(printed: str, *, is_main_term: bool = False, follows_link: bool =
         optional=frozenset(essential_words(" ".join(bracketed))),
         excluded=essential_words(" ".join(excluded))[1:],
         is_link=is_link,
+        is_default=bool(excluded) or printed.startswith("unspecified"),
         is_causal=is_causal,
         is_residual=bool(residuals) and " or " not in text,
     )
