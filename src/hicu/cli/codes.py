@@ -18,8 +18,9 @@ def codes(
     query: Annotated[list[str] | None, Argument(metavar="[CODE or WORDS]", help="Leave out for the top nodes.")] = None,
     limit: Annotated[int, Option(min=1, help="The most search results to show.")] = 25,
 ) -> None:
-    """Show a code with its path and children, or search titles."""
-    hierarchy, words = hicu.load_hierarchy(source), " ".join(query or ())
+    """Show a code with its path and children, or search by words or by the start of a code."""
+    hierarchy = hicu.load_hierarchy(source)
+    words = " ".join(query or ())
     if not words:
         name = f"{hierarchy.name} {hierarchy.systems[0].release}".strip()
         _print_codes(f"{name}: {counted(len(hierarchy), 'code')}. The top nodes", hierarchy.tops, hierarchy)
@@ -32,10 +33,16 @@ def codes(
             _print_codes("Children", hierarchy.children(code), hierarchy)
             print_table("Synonyms", (), ([synonym] for synonym in node.synonyms))
             print_table("Other spellings, and ids that it replaced", (), ([alias] for alias in node.aliases))
-    elif found := hierarchy.search(words):
+    elif found := _search(hierarchy, words):
         _print_codes(f"Showing {min(limit, len(found))} of {counted(len(found), 'code')}", found[:limit], hierarchy)
     else:
         raise HicuError(f"{hierarchy.why_unresolved(words)} No title has those words either. Try fewer words.")
+
+
+def _search(hierarchy: "Hierarchy", words: str) -> list[str]:
+    from hicu.scorers.terms.search import CodeSearch
+
+    return CodeSearch(hierarchy).search(words)
 
 
 def _print_codes(title: str, listed: list[str], hierarchy: "Hierarchy") -> None:

@@ -1,14 +1,13 @@
 """One code system: its nodes, and the ways in which people spell its codes."""
 
-import gc
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import repeat
 from typing import Any, NamedTuple
 
 from hicu.errors import HicuError, quoted
 from hicu.hierarchy.limits import check_depth, check_size
+from hicu.utils.memory import collector_paused
 
 
 class Node(NamedTuple):
@@ -90,7 +89,7 @@ class CodeSystem:
     def _by_key(self) -> dict[str, list[str]]:
         """The codes that have a spelling with each key. It is much quicker to build than a table of all spellings."""
         by_key: dict[str, list[str]] = {}
-        with _collector_paused():
+        with collector_paused():
             for code, node in self.nodes.items():
                 by_key.setdefault(_key(code), []).append(code)
                 if node.aliases or ":" in code:
@@ -122,7 +121,7 @@ class CodeSystem:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "CodeSystem":
-        with _collector_paused():
+        with collector_paused():
             columns = _format_1_columns(stored) if "nodes" in stored else _columns(stored)
             system = cls(stored["name"], stored["release"], (), stored.get("annexes"))
             # As Node._make would, with no Python call for each node.
@@ -165,15 +164,3 @@ def _format_1_columns(stored: Mapping[str, Any]) -> dict[str, list[Any]]:
         values = {code: tuple(value) if isinstance(value, list) else value for code, value in cells.items()}
         columns[field] = list(map(values.get, codes, repeat(Node._field_defaults[field])))
     return columns
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """While many small objects are made, Python's search for garbage takes more time than making them."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

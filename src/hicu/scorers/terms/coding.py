@@ -18,6 +18,7 @@ from hicu.scorers.terms.tokens import Tokens
 from hicu.scorers.terms.wording import Trait
 from hicu.text.reading import Context, Section
 from hicu.text.tokens import Span
+from hicu.utils.memory import collector_paused
 from hicu.utils.sparse import from_keys, from_rows, kept
 
 # Chosen on the dev sets of CodiEsp, BC5CDR and ACI-Bench.
@@ -35,6 +36,7 @@ class NoteCoder:
         self.switches = Switches(negation, family_history)
         self.column_of = cache(self._find_column)
 
+    @collector_paused()
     def read(self, texts: Sequence[str]) -> ScoredBatch:
         matcher = self.matcher
         tokens = matcher.tokens(texts)
@@ -47,6 +49,7 @@ class NoteCoder:
             least_share = _LEAST_SHARE_BESIDE_THE_INDEX
         return self.code(tokens, find_mentions(tokens, meanings, matcher.index, least_share))
 
+    @collector_paused()
     def code(self, tokens: Tokens, mentions: Mentions) -> ScoredBatch:
         """Terms that were learnt from a corpus take no part."""
         batch = _Batch(self, tokens, mentions)

@@ -77,6 +77,7 @@ class TermIndex:
     label: np.ndarray  # (M,)
     traits: np.ndarray  # (M,)
     initials: np.ndarray  # (M,) see `packed_letters`
+    stored_spellings: Spellings | None = None
 
     @classmethod
     def build(
@@ -137,7 +138,7 @@ class TermIndex:
 
     @cached_property
     def spellings(self) -> Spellings:
-        return Spellings.of(self.forms)
+        return self.stored_spellings or Spellings.of(self.forms)
 
     def has(self, trait: Trait, terms: np.ndarray) -> np.ndarray:
         return self.traits[terms] & trait.value > 0
@@ -145,6 +146,7 @@ class TermIndex:
     def save(self, folder: Path) -> None:
         lists = {name: getattr(self, name) for name in ("language", "words", "listed", "forms")}
         arrays = {name: getattr(self, name) for name in ("terms", "label", "traits", "initials")}
+        self.spellings.save(folder)
         write_json(folder / "terms.json", lists)
         write_arrays(folder / "terms.safetensors", arrays | {"rarity": self.idf})
 
@@ -152,7 +154,7 @@ class TermIndex:
     def load(cls, folder: Path) -> "TermIndex":
         arrays = read_arrays(folder / "terms.safetensors")
         arrays["idf"] = arrays.pop("rarity")
-        return cls(**read_json(folder / "terms.json"), **arrays)
+        return cls(**read_json(folder / "terms.json"), **arrays, stored_spellings=Spellings.load(folder))
 
 
 def _idf(labels: np.ndarray, words: np.ndarray, size: int) -> np.ndarray:

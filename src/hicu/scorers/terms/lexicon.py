@@ -1,5 +1,6 @@
 """From a word of a text to the words of the terminology that it may stand for, each with a strength up to 1."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from enum import IntEnum
@@ -21,6 +22,7 @@ from hicu.utils.sparse import Matrix, best, from_rows, kept, row_of_entries
 _SHORTEST_RESPELLING = 6
 _SHORTEST_WITH_SLIPS = {1: 6, 2: 10}  # letters, by the number of slips
 _SHORTEST_ROOT = 5
+_LONG_NOUN = re.compile(r"\w{9,}(?<!ing)(?<!ed)(?<!ly)(?<!ive)")  # one slip from a listed word, it is that word
 _MOST_COMPLETIONS = 3
 _REMEMBERED = 100_000
 _WORDS_AT_ONCE = 1000
@@ -59,11 +61,13 @@ class Senses(NamedTuple):
     """The words that a form can be taken for without doubt, and how much it says: from 0.6 to 1, by its idf."""
 
     form: str  # folded
+    plain: str  # and uninflected
     words: dict[str, Fit]
     weight: float
     is_unlisted: bool
     is_ordinary: bool  # see the lists in `data/words.txt`
     is_modifier: bool
+    is_nameless: bool
     places: dict[int, dict[str, tuple[Place, ...]]]  # its words, ready for each position at which it has stood
 
 
@@ -106,8 +110,9 @@ class Lexicon:
             for number, strength in strengths.items():
                 if strength >= max(likeliest, _LEAST_FOR_A_SENSE):
                     meant = self.index.words[number]
+                    is_sure = strength >= _SLIPPED[1] and _LONG_NOUN.fullmatch(form)
                     kin = {word: max(fit, Fit.VARIANT) for word, fit in self._related(meant).items()}
-                    words = kin | {meant: Fit.VARIANT} | words
+                    words = kin | {meant: Fit.SYNONYM if is_sure else Fit.VARIANT} | words
             words = dict.fromkeys(self._completions(fold(form)), Fit.IMPLIED) | words
         if singular_acronym(form).isupper():
             words[singular_acronym(form)] = Fit.EXACT
@@ -116,11 +121,13 @@ class Lexicon:
         weight = _SIDE_WEIGHT if plain in _SIDES else _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * idf
         return Senses(
             form=fold(form),
+            plain=plain,
             words=words,
             places={},
             weight=weight,
             is_unlisted=not self._is_listed(form),
-            is_ordinary=plain in related.word_set("ordinary"),
+            is_ordinary=plain in related.word_set("ordinary") or plain in related.word_set("nameless"),
+            is_nameless=plain in related.word_set("nameless") and not form.endswith("us"),
             is_modifier=plain in related.word_set("modifier") or plain.isdigit(),
         )
 
@@ -186,6 +193,8 @@ class Lexicon:
         """For each form, the words that it may be a slip, another spelling or a relative of."""
         variants: list[dict[int, float]] = [{} for _ in forms]
         asked = [place for place, form in enumerate(forms) if may_vary(form.lower())]
+        if self._knows_related:  # then a listed word's relatives are known already
+            asked = [place for place in asked if not self._is_listed(forms[place])]
         for start in range(0, len(asked), _WORDS_AT_ONCE):
             spellings = self.index.spellings
             batch = asked[start : start + _WORDS_AT_ONCE]

@@ -1,5 +1,6 @@
 """A terminology made ready to match, and the best mention of each code in each text."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from hicu.hierarchy.alphabetic_index import has_indexes
-from hicu.hierarchy.system import CodeSystem
+from hicu.hierarchy.system import CodeSystem, Node
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
 from hicu.scorers.base import Task
@@ -26,6 +27,7 @@ from hicu.utils.sparse import Matrix, order_within
 
 SPANS_SHOWN = 3
 _MENTIONS_CONSIDERED = 20  # for the spans to show
+_SIDE = re.compile(r"\b(?:right|left|bilateral)\b", re.IGNORECASE)
 _USES_INDEXES = "indexes.json"
 
 
@@ -56,11 +58,11 @@ class Matcher:
 
     @classmethod
     def build(
-        cls, task: Task, learnt: Sequence[tuple[str, Wording]] = (), *, seventh_characters: bool = True
+        cls, task: Task, learnt: Sequence[tuple[str, Wording]] = (), *, every_title: bool = True
     ) -> tuple["Matcher", Sources]:
         """`learnt` holds further wordings of labels, from the corpus.
 
-        Without `seventh_characters`, a code that has one is reached by completing its stem, and its title is no term.
+        Without `every_title`, a code that the look-up reaches by completion or by another index has no terms.
         """
         hierarchy, settings = task.hierarchy, task.settings
         reader = Reader(settings.language, settings.reading_lists)
@@ -71,8 +73,8 @@ class Matcher:
         synonyms = read_synonyms(Path(settings.synonyms), hierarchy) if settings.synonyms else {}
         synonyms = {code: _also_written_out(wordings, reader) for code, wordings in synonyms.items()}
         named = {code: number[label] for code, label in standing.items()}
-        if system and not seventh_characters:
-            extended = {code for code in system.nodes if has_seventh_character(code)}.difference(synonyms)
+        if system and not every_title:
+            extended = {code for code, node in system.nodes.items() if _is_reached_otherwise(node)}.difference(synonyms)
             named = {code: label for code, label in named.items() if code not in extended}
         index, sources = TermIndex.build(
             terminology(hierarchy, named, synonyms, settings.language),
@@ -82,6 +84,18 @@ class Matcher:
         )
         links = word_links(index, np.ones(len(index.label), bool))
         return cls(labels, hierarchy, index, links, reader=reader, uses_indexes=bool(system)), sources
+
+    @classmethod
+    def of_indexes(cls, hierarchy: Hierarchy) -> "Matcher":
+        """Quick to build: it has the alphabetic indexes, and of the tabular list only the categories' terms."""
+        system = indexed_system(hierarchy)
+        assert system
+        labels = list(hierarchy)
+        categories = {hierarchy.name_of(system, code) for code in system.nodes if code.isalnum()}
+        named = {code: label for label, code in enumerate(labels) if code in categories}
+        index, _ = TermIndex.build(terminology(hierarchy, named, {}, "english"), [], "english", codebook_words(system))
+        no_links = Matrix((len(index.words), len(index.words)), dtype=np.float32)
+        return cls(labels, hierarchy, index, no_links, reader=Reader("english"), uses_indexes=True)
 
     def tokens(self, texts: Sequence[str]) -> Tokens:
         return Tokens(texts, self.reader, None if self.uses_indexes else self.lexicon.has)
@@ -130,6 +144,12 @@ class Matcher:
 
 def indexed_system(hierarchy: Hierarchy) -> CodeSystem | None:
     return next(filter(has_indexes, hierarchy.systems), None)
+
+
+def _is_reached_otherwise(node: Node) -> bool:
+    """A seventh character, the side of a limb or an eye, or an external cause."""
+    is_sided = node.code[0] in "HLMST" and not node.synonyms and _SIDE.search(node.title)
+    return has_seventh_character(node.code) or bool(is_sided) or node.code[0] in "VWXY"
 
 
 def _standing_labels(task: Task) -> dict[str, str]:

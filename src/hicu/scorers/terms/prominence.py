@@ -11,7 +11,7 @@ import numpy as np
 
 from hicu.scorers.terms.related import data_lines
 from hicu.scorers.terms.tokens import Tokens
-from hicu.text.reading import Context, Reading, Section
+from hicu.text.reading import Context, Reading, Section, Statement
 
 NOT_MEANT = 0.1  # a finding that is denied or a relative's: it stays in the ranking, far below any threshold
 REPORTABLE = 0.55  # the least prominence at which a well-fitting finding is in the answer
@@ -32,6 +32,13 @@ _BACKGROUND = frozenset(
 _OF_A_VISIT = frozenset(
     {Section.CHIEF_COMPLAINT, Section.PRESENT_ILLNESS, Section.REVIEW_OF_SYSTEMS, Section.EXAMINATION}
 )
+TALK = _OBSERVED | {
+    Section.PRESENT_ILLNESS,
+    Section.ASSESSMENT,
+    Section.PLAN,
+    Section.INSTRUCTIONS,
+    Section.MEDICATIONS,
+}
 
 _NOT_ASSERTED = {Context.HYPOTHETICAL: 0.15, Context.UNCERTAIN: 0.35}
 _OVER = 0.35  # past or resolved
@@ -46,7 +53,7 @@ class Rank(NamedTuple):
     otherwise: float
 
 
-_LISTED = Rank(0, 1.0, 1.0)
+LISTED = Rank(0, 1.0, 1.0)
 _DISCUSSED = Rank(1, 0.9, 0.42)
 _TOLD = Rank(2, 1.0, 0.38)
 _BESIDE_THE_TOLD = Rank(2, 0.8, 0.33)
@@ -61,16 +68,21 @@ def rank(reading: Reading, number: int, explained: float) -> Rank:
     is_terse = explained >= _TERSE_SHARE and statement.end - statement.first <= _TERSE_WORDS
     is_terse = is_terse and _SUBJECTS.isdisjoint(reading.folded[statement.first : statement.end])
     if section in _DIAGNOSES:
-        return _LISTED if statement.is_title or is_terse or section == Section.PRINCIPAL_DIAGNOSIS else _DISCUSSED
+        return LISTED if statement.is_title or is_terse or section == Section.PRINCIPAL_DIAGNOSIS else _DISCUSSED
     if section in _DISCUSSION:
         if statement.is_title and explained >= _TITLE_SHARE:
-            return _LISTED
+            return LISTED
         return _DISCUSSED if section == Section.HOSPITAL_COURSE else _SEEN
     if section in _NARRATIVE:
         return _TOLD
     if section in _BACKGROUND:
         return _BESIDE_THE_TOLD
     return _SEEN if section in _OBSERVED else _ELSEWHERE
+
+
+def may_list_a_diagnosis(statement: Statement) -> bool:
+    is_short = statement.is_title or statement.end - statement.first <= _TERSE_WORDS
+    return statement.section == Section.PRINCIPAL_DIAGNOSIS or (statement.section in _DISCUSSION and is_short)
 
 
 def prominence(place: Rank, asserted: Collection[Rank]) -> float:

@@ -29,7 +29,7 @@ class TermsScorer(Scorer):
 
     @classmethod
     def fit(cls, task: Task, run: Run) -> Self:
-        matcher, _ = Matcher.build(task, seventh_characters=False)
+        matcher, _ = Matcher.build(task, every_title=False)
         if not len(matcher.index.label):
             raise HicuError(f"{task.hierarchy.name} has no titles to match. Add a title column, or train on a corpus.")
         run.facts["terms"] = len(matcher.index.label)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import compress, pairwise
+from itertools import compress, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,10 @@ from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Phrase, Phraser
 from hicu.scorers.terms.matcher import Matcher
 from hicu.scorers.terms.mentions import Mentions
+from hicu.scorers.terms.prominence import TALK, may_list_a_diagnosis
 from hicu.scorers.terms.tokens import Tokens
 from hicu.scorers.terms.wording import Trait
+from hicu.text.reading import Context
 from hicu.utils.sparse import runs
 
 # Chosen on the dev sets. The costs are on the scale of a candidate's merit.
@@ -39,12 +41,31 @@ def look_up_batch(
     guessed = np.flatnonzero(usable & ~is_whole & is_short & (fit >= _LEAST_GUESS))
     partial = _Terms(mentions, guessed[np.argsort(-fit[guessed], kind="stable")], matcher)
 
-    word_of, text_of = tokens.word.tolist(), tokens.text.tolist()
+    word_of = tokens.word.tolist()
+    statement_of = tokens.sentence_in_text.tolist()
+    is_background = tokens.has(Context.PAST | Context.FAMILY).tolist()
+    phraser = Phraser(tokens, matcher.lexicon)
     notes = [NoteLookup(reading, word_of, matcher.codebook) for reading in tokens.readings]
-    for phrases in Phraser(tokens, matcher.lexicon).statements():
-        terms = [whole.within(phrase) for phrase in phrases]
-        guesses = [partial.within(phrase) for phrase in phrases]
-        notes[text_of[phrases[0].members[0]]].add(phrases, terms, guesses)
+
+    def look_up(statement: list[int], note: NoteLookup) -> None:
+        phrases = phraser.phrases(statement)
+        note.add(phrases, list(map(whole.within, phrases)), list(map(partial.within, phrases)))
+
+    # The list of diagnoses comes first. Where there is one, talk that has no bearing on it is left to the terms alone.
+    for text, statements in groupby(phraser.statements(), lambda statement: tokens.text[statement[0]]):
+        note = notes[text]
+        others = []
+        for statement in statements:
+            described = tokens.readings[text].statements[statement_of[statement[0]]]
+            if may_list_a_diagnosis(described):
+                look_up(statement, note)
+            else:
+                others.append((statement, described.section))
+        topics = note.topics()
+        for statement, section in others:
+            is_talk = topics and section in TALK and not any(map(is_background.__getitem__, statement))
+            if not is_talk or phraser.has_any(statement, topics):
+                look_up(statement, note)
     hierarchy, system = matcher.hierarchy, matcher.codebook.system
     if len(hierarchy.systems) == 1:
         return [note.findings() for note in notes]
@@ -87,7 +108,8 @@ class _Terms:
         for term in sorted(term for token in anchors for term in self._by_rarest[token]):
             bits = [bit_of.get(token, 0) for token in term.tokens]
             tokens = sum(set(bits))
-            if not all(bits) or tokens == bits[0] & phrase.idle:
+            is_loose_talk = term.cost > _TERM_COST and not tokens & ~phrase.ordinary
+            if not all(bits) or tokens == bits[0] & phrase.idle or is_loose_talk:
                 continue
             code = self._matcher.labels[self._matcher.index.label[term.number]].rpartition(":")[2]
             if "-" not in code:  # a chapter or a section is too broad to complete

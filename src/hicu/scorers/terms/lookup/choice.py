@@ -69,6 +69,9 @@ def _may_cross(candidate: Candidate, local: Sequence[Candidate], phrase: Phrase)
     is_parted = Joint.AND in joints or (Joint.LINK not in joints and _leaves_words_out(candidate, phrase))
     if is_parted and not candidate.linked and not _names_both(candidate):
         return False
+    has_second_condition = any(other.tokens & candidate.linked for other in rivals)
+    if Joint.AND in joints and candidate.linked and not has_second_condition and _leaves_words_out(candidate, phrase):
+        return False
     if len(rivals) > 1 and any(other.tokens & candidate.head for other in broken):
         return False
     is_list = Joint.AND in joints or (Joint.LINK not in joints and len(local) >= _LIST_LENGTH)

@@ -46,9 +46,10 @@ def read_detail(title: str) -> Detail:
     text = _ASIDE.sub(" ", folded(title))
     excluded = [essential_words(part) for words in _EXCLUSION.findall(text) for part in words.split(" or ")]
     text = _EXCLUSION.sub(" ", text)
-    vague = [match[1] for match in _VAGUE.finditer(text) if match.start()]
     is_default = "unspecified" in text or "uncomplicated" in text or bool(excluded)
-    text = _VAGUE.sub(lambda match: " " if match.start() else match[1], text).replace("uncomplicated", " ")
+    text = text.removeprefix("unspecified").replace("uncomplicated", " ")
+    vague = _VAGUE.findall(text)
+    text = _VAGUE.sub(" ", text)
     text, others = _OTHER.subn(" ", text)
     pairs = [essential_words(" ".join(pair)) for pair in _EITHER.findall(text) if "acute" not in pair]
     return Detail(
@@ -156,7 +157,7 @@ class TabularList:
     def _find_refinements(self, stem: str) -> list[str]:
         """The stems of its category that say all that it says, and more."""
         general = self.detail(stem)
-        needed = general.stated - word_set("assumed") - word_set("says nothing")
+        needed = general.stated - word_set("assumed") - (word_set("says nothing") - word_set("site"))
         return [
             other
             for other in self._category_stems(stem)

@@ -56,7 +56,7 @@ def is_weak(candidate: Candidate, phrase: Phrase) -> bool:
     """Whether its words are often used with no diagnosis in mind, as "exercise" and "follow up" are."""
     named = candidate.tokens & ~phrase.modifiers
     telling = named & ~phrase.ordinary
-    if candidate.code.startswith(_REASONS_FOR_A_VISIT):
+    if candidate.code.startswith(_REASONS_FOR_A_VISIT) and candidate.tokens.bit_count() <= 2:
         return True
     if not telling:
         count = named.bit_count()
@@ -101,6 +101,8 @@ def _completed(candidate: Candidate, phrase: Phrase, codebook: Codebook, named: 
 def _describing(candidate: Candidate, phrase: Phrase, named: int) -> int:
     """Its tokens, and the free ones of its segments and of those after it that name nothing else."""
     tokens = phrase.segments_of(candidate.tokens)
+    if candidate.shared:  # the neighbour's own words do not describe it
+        return phrase.segments_of(candidate.tokens & ~candidate.shared) & ~named | candidate.covered
     for segment in phrase.segments:
         if segment > tokens:
             if segment & named & ~candidate.covered:
@@ -128,6 +130,8 @@ def _side(candidate: Candidate, phrase: Phrase, describing: int, named: int) -> 
             if is_comparison or Joint.AND in phrase.joints_within(within)
             else _nearest(within, candidate, phrase)
         )
+    if candidate.shared and (within := sides & phrase.segments_of(candidate.tokens)):
+        return _nearest(within, candidate, phrase)  # "right hip and knee"
     earlier = sides & (candidate.tokens & -candidate.tokens) - 1
     if earlier and set(phrase.joints_within(1 << earlier.bit_length() - 1 | candidate.head)) == {Joint.LINK}:
         return phrase.words(1 << earlier.bit_length() - 1) & SIDES  # "left knee pain due to osteoarthritis"

@@ -16,8 +16,9 @@ from hicu.scorers.terms.lookup.entries import Entry
 from hicu.scorers.terms.lookup.matches import SIDES, Match, is_weak, matches
 from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Phrase, positions
+from hicu.scorers.terms.lookup.plausibility import plausible
 from hicu.scorers.terms.lookup.seventh import Course, course, extended
-from hicu.scorers.terms.related import plain_words, word_set
+from hicu.scorers.terms.related import word_set
 from hicu.text.reading import Context, Reading, Section
 
 _IN_A_SENTENCE = 0.45  # an ordinary word in a sentence with a verb
@@ -36,8 +37,6 @@ _INJURIES = ("S", "T0", "T1", "T2", "T30", "T31", "T33", "T34", "T6", "T7")
 _EXTERNAL_CAUSES = ("V", "W", "X", "Y")
 _BY_A_NUMBER = ("Z68", "Z3A")  # the guidelines read these from a body mass index or the weeks of a pregnancy
 _UNSTATED_CAUSE = "X58"
-_METASTATIC = frozenset(plain_words("metastasis metastatic"))
-_OF_UNKNOWN_BEHAVIOUR = ("D48", "D49")
 _CHRONIC_PAIN = "G89.29"
 _PAINS = ("M54", "M25.5", "M79.6")
 _NEEDS = {
@@ -80,7 +79,7 @@ class NoteLookup:
             if drugs:
                 candidates = [other for other in candidates if not DRUG_CODES[0] <= other.code < DRUG_CODES[1]]
                 statement.matches += matches(drugs, phrase, self._codebook)
-            possible = [other for other in _of_one_behaviour(candidates, phrase) if self._is_possible(other)]
+            possible = [other for other in plausible(candidates, phrase) if self._is_possible(other)]
             found = matches(possible, phrase, self._codebook)
             if partial and not drugs and all(is_weak(match.candidate, phrase) for match in found):
                 found += self._guessed(partial, phrase)
@@ -88,7 +87,24 @@ class NoteLookup:
         if statement.matches:
             self._discount_ordinary_words(statement)
 
+    def topics(self) -> set[str]:
+        """The words by which another statement may add to the diagnoses that are listed so far."""
+        topics: set[str] = set()
+        for statement in self._statements:
+            if prominence.rank(self._reading, statement.number, statement.explained) != prominence.LISTED:
+                continue
+            for match in statement.matches:
+                phrase = match.phrase
+                if match.fit >= _GOOD_FIT and not phrase.context & (_NOT_SO | Context.UNCERTAIN):
+                    named = match.tokens & ~phrase.modifiers & ~phrase.cues
+                    topics.update(
+                        phrase.senses[position].plain for position in positions(named & ~phrase.ordinary or named)
+                    )
+                    topics |= word_set("mishap") if match.stem.startswith(_INJURIES) else set()
+        return topics
+
     def findings(self) -> list[Finding]:
+        self._statements.sort(key=lambda statement: statement.number)
         self._add_external_causes()
         stated = [(statement, match) for statement in self._statements for match in statement.matches]
         ranks = {
@@ -187,7 +203,7 @@ class NoteLookup:
             for statement in self._statements
             if self._reading.statements[statement.number].section not in _OF_THE_FUTURE
             for phrase in statement.phrases
-            if not phrase.context & _NOT_SO
+            if not phrase.context & _NOT_SO and not word_set("mishap").isdisjoint(phrase.places)
             for candidate in self._codebook.external_causes.candidates(phrase)
             if names_a_mishap(candidate, phrase) and self._codebook.in_release(candidate.code)
         ]
@@ -340,23 +356,6 @@ class NoteLookup:
         is_told = ~reading.has(_NOT_SO) & (reading.section != Section.PLAN) & (reading.section != Section.INSTRUCTIONS)
         told = (word for word, kept in zip(reading.folded, is_told.tolist(), strict=True) if kept)
         return course(" ".join(told), is_own_statement=False)
-
-
-def _of_one_behaviour(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
-    """A cancer is no tumour of unknown behaviour, and "metastatic lung cancer" is a primary and a metastasis."""
-    if "malignant" not in phrase.places and not phrase.places.keys() & _METASTATIC:
-        return candidates
-    metastatic = phrase.having(_METASTATIC)
-    malignant = phrase.having(frozenset({"malignant"})) & ~metastatic
-    return [
-        candidate
-        for candidate in candidates
-        if not (
-            candidate.code.startswith(_OF_UNKNOWN_BEHAVIOUR)
-            and phrase.segments_of(candidate.tokens) & (malignant | metastatic)
-        )
-        and not (candidate.covered & metastatic and candidate.covered & malignant)
-    ]
 
 
 def _tokens(found: Iterable[Match]) -> int:

@@ -1,5 +1,6 @@
 """Walk an index: every path whose essential words are in a phrase, through "see" references and tables."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -92,6 +93,22 @@ class _Trail(NamedTuple):
     is_causal: bool = False
 
 
+class _Found:
+    """What the walks through one phrase have found, and the least cost at which each has been where."""
+
+    def __init__(self) -> None:
+        self.candidates: list[Candidate] = []
+        self._costs: dict[tuple[Entry, int, Words, int, bool], float] = {}
+
+    def is_new(self, entry: Entry, trail: _Trail) -> bool:
+        key = (entry, trail.tokens, trail.owed, trail.column, trail.tokens == trail.needs_more)
+        cost = trail.cost + _INEXACT_COST * (trail.tokens & ~trail.exact).bit_count()
+        if self._costs.get(key, math.inf) <= cost:
+            return False
+        self._costs[key] = cost
+        return True
+
+
 class Walker:
     """`tree` is where references lead, and `neoplasms` the table that some of them name."""
 
@@ -102,17 +119,17 @@ class Walker:
         self._onward: dict[Entry, frozenset[str]] = {}
 
     def candidates(self, phrase: Phrase, column: int = 0) -> list[Candidate]:
-        found: list[Candidate] = []
+        found = _Found()
         places = phrase.places
         for tree, cost in self._starts:
             main_terms = tree.main_terms
-            for word in filter(main_terms.words.__contains__, places):
+            for word in sorted(filter(main_terms.words.__contains__, places), key=lambda word: places[word][0].fit):
                 for entry, words in main_terms.starting_with(word):
                     if len(words) == 1 or (words[1] in places and all(map(places.__contains__, words))):
                         self._start(entry, words, phrase, _Trail(head=0, cost=cost, column=column), found)
-        return found
+        return found.candidates
 
-    def _start(self, entry: Entry, words: Words, phrase: Phrase, start: _Trail, found: list[Candidate]) -> None:
+    def _start(self, entry: Entry, words: Words, phrase: Phrase, start: _Trail, found: _Found) -> None:
         """Walk from each token that can be a main term's first word."""
         is_single = len(words) == 1
         for place in phrase.places[words[0]]:
@@ -143,7 +160,7 @@ class Walker:
         names_table = reference.startswith(("Neoplasm", "Table of Neoplasm"))
         return self._neoplasms if self._neoplasms and names_table else self._tree
 
-    def _enter(self, entry: Entry, words: Words, trail: _Trail, phrase: Phrase, found: list[Candidate]) -> None:
+    def _enter(self, entry: Entry, words: Words, trail: _Trail, phrase: Phrase, found: _Found) -> None:
         """Step to an entry, if the phrase has its words."""
         tokens = exact = synonymous = 0
         implied = trail.implied
@@ -191,13 +208,15 @@ class Walker:
         )
         self._visit(entry, stepped, phrase, found)
 
-    def _visit(self, entry: Entry, trail: _Trail, phrase: Phrase, found: list[Candidate]) -> None:
+    def _visit(self, entry: Entry, trail: _Trail, phrase: Phrase, found: _Found) -> None:
+        if not found.is_new(entry, trail):
+            return
         printed = entry.printed
         is_idle = trail.tokens & phrase.idle == trail.tokens == trail.head
         if printed.codes and trail.tokens != trail.needs_more and not is_idle:
             code = printed.codes[min(trail.column, len(printed.codes) - 1)]
             if code:
-                found.append(_candidate(code, entry, trail, phrase))
+                found.candidates.append(_candidate(code, entry, trail, phrase))
         if entry.has_subterms:
             subterms = entry.subterms
             for word in filter(subterms.words.__contains__, (*phrase.places, *trail.owed)):
@@ -219,7 +238,7 @@ class Walker:
                 further = trail._replace(needs_more=needs_more, cost=trail.cost + _SEE_ALSO_COST)
                 self._follow(printed.see_also, further, phrase, found)
 
-    def _follow(self, reference: str, trail: _Trail, phrase: Phrase, found: list[Candidate]) -> None:
+    def _follow(self, reference: str, trail: _Trail, phrase: Phrase, found: _Found) -> None:
         tree = self._tree_of(reference)
         column = trail.column
         if tree is self._neoplasms:
@@ -241,6 +260,8 @@ class Walker:
 
 def _may_see_also(reference: str, phrase: Phrase) -> bool:
     """A gout is not chronic, nor a fracture pathological, just because the index says to look there too."""
+    if reference.endswith(" elsewhere"):  # it only names the entry's manifestation code
+        return False
     return reference.startswith("Neoplasm") or _qualifiers(reference) <= phrase.places.keys()
 
 

@@ -6,7 +6,7 @@ A set of a phrase's tokens is an int, with one bit for each token.
 from collections.abc import Iterator, Sequence, Set
 from enum import IntEnum
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 
@@ -73,6 +73,7 @@ class Phrase:
                 modifiers |= 1 << position
             if token.is_ordinary:
                 ordinary |= 1 << position
+                self.idle |= token.is_nameless << position
             of_token = token.places.get(position) or _places(token, position)
             if places.keys().isdisjoint(of_token):
                 places.update(of_token)
@@ -140,7 +141,7 @@ class Phraser:
         self._lexicon = lexicon
         senses = lexicon.senses(tokens.forms)
         self._senses = [senses[form] for form in tokens.form.tolist()]
-        self._folded = [word for reading in tokens.readings for word in reading.folded]
+        self._folded = [word for reading in tokens.readings for word in reading.folded] + ["", ""]
         offsets = np.cumsum([0, *map(len, tokens.readings)])
         word = tokens.word + offsets[tokens.text]
         self._word = word.tolist()
@@ -149,28 +150,32 @@ class Phraser:
         self._context = tokens.context.tolist()
         self._named = np.flatnonzero(tokens.role & Role.HEADING.value == 0)
         self._sentence = tokens.sentence
-        self._may_pair = self._find_pairs(word)
 
     def _find_joints(self, word: np.ndarray, clause: np.ndarray) -> np.ndarray:
         """Each token's joint is the strongest of the words since the token before it."""
-        of_word = np.fromiter((_JOINTS.get(folded, 0) for folded in self._folded), np.int64, len(self._folded))
+        of_word = np.fromiter(map(_JOINTS.get, self._folded, repeat(0)), np.int64, len(self._folded))
         joints = np.where(np.diff(clause, prepend=0) != 0, Joint.COMMA, Joint.NONE)
         joining = np.flatnonzero(of_word)
         token = np.searchsorted(word, joining)
         np.maximum.at(joints, token[token < len(word)], of_word[joining][token < len(word)])
         return joints
 
-    def statements(self) -> Iterator[list[Phrase]]:
-        """The phrases of each statement in turn."""
+    def statements(self) -> Iterator[list[int]]:
+        """The tokens of each statement in turn, bar those of a heading."""
         starts = np.flatnonzero(np.diff(self._sentence[self._named], prepend=-1)).tolist()
         named = self._named.tolist()
-        for start, end in pairwise([*starts, len(named)]):
-            phrases = [self._phrase(piece) for group in self._by_context(named[start:end]) for piece in _pieces(group)]
-            if len(phrases) > 1:
-                denied = {word for phrase in phrases if phrase.context & Context.DENIED for word in phrase.places}
-                for phrase in phrases:
-                    phrase.denied = denied
-            yield phrases
+        return (named[start:end] for start, end in pairwise([*starts, len(named)]))
+
+    def has_any(self, statement: list[int], words: Set[str]) -> bool:
+        return any(not words.isdisjoint(self._senses[token].words) for token in statement)
+
+    def phrases(self, statement: list[int]) -> list[Phrase]:
+        phrases = [self._phrase(piece) for group in self._by_context(statement) for piece in _pieces(group)]
+        if len(phrases) > 1:
+            denied = {word for phrase in phrases if phrase.context & Context.DENIED for word in phrase.places}
+            for phrase in phrases:
+                phrase.denied = denied
+        return phrases
 
     def _by_context(self, members: list[int]) -> list[list[int]]:
         """A cue goes with the words that follow it, so that "history of stroke" stays whole."""
@@ -196,29 +201,21 @@ class Phraser:
         for position, token in enumerate(members):
             if self._is_cue[token]:
                 phrase.cues |= 1 << position
-            if token in self._may_pair:
-                self._read_with_next_word(phrase, position, self._word[token])
+            word = self._word[token]
+            first, second = self._folded[word : word + 2]
+            if first in _PAIRING or second == "s" or first + second in self._lexicon.index.forms:
+                self._read_with_next_word(phrase, position, word)
         if _HISTORY in phrase.places and not phrase.context & Context.FAMILY:
             phrase.add("personal", phrase.places[_HISTORY][0].tokens, Fit.IMPLIED)
         content = phrase.everything & ~phrase.modifiers & ~phrase.cues
         if content.bit_count() >= _CROWD:
             crowded = sum(segment for segment in phrase.segments if (segment & content).bit_count() >= _CROWD)
-            phrase.idle = crowded & (phrase.ordinary | phrase.modifiers)
+            phrase.idle |= crowded & (phrase.ordinary | phrase.modifiers)
         return phrase
-
-    def _find_pairs(self, word: np.ndarray) -> set[int]:
-        """The tokens that may mean something else with the next word."""
-        forms = self._lexicon.index.forms
-        pairs = [
-            place
-            for place, (first, second) in enumerate(pairwise(self._folded))
-            if first in _PAIRING or second == "s" or first + second in forms
-        ]
-        return set(np.flatnonzero(np.isin(word, pairs)).tolist())
 
     def _read_with_next_word(self, phrase: Phrase, position: int, word: int) -> None:
         """Add what a word means together with the next: "gall stones", "non healing", "metastatic to"."""
-        first, second, third = [*self._folded[word : word + 3], "", ""][:3]
+        first, second, third = self._folded[word : word + 3]
         has_neighbour = position + 1 < len(phrase.members)
         pair = 0b11 << position
         if first in _SPREAD and second == "to":

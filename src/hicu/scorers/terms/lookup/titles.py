@@ -93,7 +93,7 @@ def read_title(printed: str, *, is_main_term: bool = False, follows_link: bool =
     else:
         alternatives = _alternatives(parts, is_list=ends_a_list or is_long or follows_link)
         shortened = [tuple(word for word in words if word not in word_set("understood")) for words in alternatives]
-        alternatives += [words for words in shortened if words or alternatives[0] == ("disorder",)]
+        alternatives += [()] if alternatives == [("disorder",)] else filter(None, shortened)
     return Title(
         alternatives=tuple(dict.fromkeys(alternatives)),
         optional=frozenset(essential_words(" ".join(bracketed))),
