@@ -83,6 +83,9 @@ CAUSES_AND_ADDITIONS = [
     ("HPI: He denies [nocturia|R35.1].\nAssessment: [BPH with symptoms|N40.1]", "N40.1"),
     ("[Cardiomyopathy in another disease|I43]. [Acne|L70.0].", "L70.0"),
     ("[Cystitis|N30.00]. The culture grew [E. coli|A49.8].", "N30.00 B96.20"),
+    ("[Severe sepsis|R65.20] due to [E. coli|B96.20]. [Pyelonephritis|N10].", "A41.51 N10 R65.20"),
+    ("[UTI|N39.0] due to [Klebsiella pneumoniae|J15.0].", "N39.0 B96.1"),
+    ("[Neutropenic fever|D70.9].", "D70.9 R50.81"),
     ("[Cystitis|N30.00]. No MRSA.", "N30.00"),
     ("[Pneumonia|J18.9] caused by Pseudomonas.", "J15.1"),
     ("[Cellulitis|L03.90]. [Strep throat|J02.0].", "L03.90 J02.0"),
@@ -140,6 +143,8 @@ PREGNANCY_SEX_AND_AGE = [
 ORDER = [
     ("HPI: [Gout|M10.9].\nAssessment:\n1. [Acne|L70.0]\n2. [Gout|M10.9]", "L70.0 M10.9"),
     ("Diagnoses:\n- [Acne|L70.0]\n- [Gout|M10.9] (principal)", "M10.9 L70.0"),
+    ("[Colon cancer|C18.9]. Here for cycle 2 of chemotherapy.", "Z51.11 C18.9"),
+    ("[Colon cancer|C18.9]. Here for review after chemotherapy.", "C18.9"),
     ("[Coronary disease|I25.10]. [NSTEMI|I21.4].", "I21.4 I25.10"),
     ("[Coma|R40.20] from an [opioid overdose|T40.2X1A].", "T40.2X1A R40.20"),
 ]

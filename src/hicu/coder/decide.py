@@ -142,7 +142,7 @@ class Decider:
             return self.guidelines.omitting(answer)
         findings = batch.findings(row) if batch.findings else ()
         reading = batch.readings[row] if batch.readings else None
-        ruled = self.guidelines.apply(note, answer, findings, reading=reading, lookup=batch.lookup)
+        ruled = self.guidelines.apply(note, answer, findings, reading=reading)
         ruled = Answer(self._calibrated(ruled.codes), self._calibrated(ruled.left_out))
         return ruled.keeping(lambda scored: scored.probability >= confidence)
 

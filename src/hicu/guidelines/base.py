@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from hicu.corpus.notes import Note
 from hicu.decisions.answers import Answer
-from hicu.decisions.findings import Finding, Lookup
+from hicu.decisions.findings import Finding
 from hicu.text.reading import Reading
 
 OPTIONAL_CODES = ("external_causes", "long_term_drugs", "family_history")  # what a site may choose to omit
@@ -39,7 +39,6 @@ class Guidelines(ABC):
         findings: Sequence[Finding] = (),
         *,
         reading: Reading | None = None,
-        lookup: Lookup | None = None,
     ) -> Answer:
         """A valid set of codes, in reporting order. Applying the rules to their own result changes nothing.
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hicu.corpus.notes import Note
 from hicu.decisions.answers import Answer, ScoredCode
-from hicu.decisions.findings import Finding, Lookup
+from hicu.decisions.findings import Finding
 from hicu.guidelines.base import Guidelines, Problem
 from hicu.guidelines.icd10cm.audit import audit
 from hicu.guidelines.icd10cm.code_sets import code_set
@@ -94,7 +94,6 @@ class Icd10CmGuidelines(Guidelines):
         findings: Sequence[Finding] = (),
         *,
         reading: Reading | None = None,
-        lookup: Lookup | None = None,
     ) -> Answer:
         ruled = [scored for scored in answer.codes if not scored.backed_off and self._in_system(scored.code)]
         passing = [scored for scored in answer.codes if scored.backed_off or not self._in_system(scored.code)]

@@ -42,9 +42,13 @@ _REASON_REACH = 8  # words from "admitted for" to the condition
 def reporting_order(coding: Coding) -> list[str]:
     if len(coding.codes) < 2:
         return list(coding.codes)
-    ranked = sorted(
-        coding.codes, key=lambda code: (_group(code), _prominence(code, coding), -coding.codes[code].score, code)
-    )
+
+    def precedence(code: str) -> tuple[int, tuple[int, ...], bool, float, str]:
+        scored = coding.codes[code]
+        was_added = scored.label is None
+        return _group(code), _prominence(code, coding), was_added, -scored.score, code
+
+    ranked = sorted(coding.codes, key=precedence)
     ordered: dict[str, None] = {}
     visited = set()
 
@@ -77,7 +81,7 @@ def _rank(place: Place, code: str, text: NoteText) -> tuple[int, ...]:
     section = _SECTIONS.get(statement.section, _OTHER_SECTIONS)
     is_principal = any(cue.statement == place.statement for cue in text.found("principal"))
     if section < _NARRATIVE:
-        return not is_principal, section, not statement.is_title, False, place.first
+        return not is_principal, section, not (statement.is_title or statement.item), False, place.first
     is_reason = any(0 <= place.first - cue.end <= _REASON_REACH for cue in text.cues("reason", place.statement))
     return not is_principal, section, code in COMPLAINTS, not is_reason, place.first
 

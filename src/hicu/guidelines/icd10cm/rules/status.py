@@ -6,6 +6,8 @@ In `knowledge/statuses.tsv`, `codes` is one code, or those for no side, the righ
     anywhere   the note must say that the patient has it or had it done
     assessed   the same, among the diagnoses
     history    it is over, and among the diagnoses
+    done       it was done at this visit
+    reason     the visit is for this treatment of a neoplasm (I.C.2.e.2)
     with X     as `anywhere`, if the answer has one of the codes X
 """
 
@@ -20,6 +22,10 @@ _LISTS = (Section.NONE, Section.PROBLEM_LIST)
 _NEAR = 5  # words between a cue and what it speaks of
 _SIDES = {"right": 1, "left": 2, "bilateral": 3, "both": 3, "double": 3}
 _DIABETES_DRUGS = ("Z79.4", "Z79.84", "Z79.85")
+_REASON_REACH = 8  # words
+_VISIT_FOR = re.compile(
+    r"\b(?:here|admitted|admission|encounter|presents|visit)(?: \w+)? for(?!.* (?:after|from|to|up|on)\b)"
+)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _BMI = re.compile(r"[^\d\n.;]{0,15}(\d\d)(?:\.\d+)?(?!\d|%|th|st|nd|rd)")
 _ADULT_BMI_FROM = 20  # years
@@ -90,7 +96,7 @@ def _is_reaction_now(allergen: Place, coding: Coding, text: NoteText) -> bool:
 
 def statuses(coding: Coding, text: NoteText) -> None:
     for place in text.asserted("statuses"):
-        if text.is_background(place) and not coding.is_inpatient:
+        if text.is_background(place) and not _bears_on_care(place, coding):
             continue
         if _is_planned(place, text):
             coding.drop_within(place, "it is only planned (I.C.21.c.3).")
@@ -105,6 +111,14 @@ def statuses(coding: Coding, text: NoteText) -> None:
                 coding.drop_within(place, f"the words name a status, {codes[0]} (I.C.21.c.3).", but=codes[0])
 
 
+def _bears_on_care(place: Place, coding: Coding) -> bool:
+    """Whether a status counts though the assessment is silent on it."""
+    if coding.is_inpatient or place.row["where"] in ("done", "reason"):
+        return True
+    notes = (note for code in coding.among("C00-C96") for note in coding.tabular[code].use_additional.notes)
+    return any(place.row["codes"] in note.codes for note in notes)
+
+
 def _is_planned(place: Place, text: NoteText) -> bool:
     if text.context(place) & PAST:
         return False
@@ -115,6 +129,13 @@ def _is_planned(place: Place, text: NoteText) -> bool:
 def _holds(place: Place, coding: Coding, text: NoteText) -> bool:
     where = place.row["where"]
     is_past = bool(text.context(place) & PAST)
+    if where == "done":
+        return not is_past
+    if where == "reason":
+        before = text.words[
+            max(place.first - _REASON_REACH, text.reading.statements[place.statement].first) : place.first
+        ]
+        return _VISIT_FOR.search(" ".join(before)) is not None and not is_past and bool(coding.among("C00-D49"))
     if where in ("assessed", "history") and text.section(place) not in _DIAGNOSES:
         return False
     if where == "history":
