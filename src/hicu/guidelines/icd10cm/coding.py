@@ -43,6 +43,8 @@ class Coding:
         self.encounter = encounter
         self.is_inpatient = encounter.setting == "inpatient"
         self.changes = 0
+        self._places: dict[str, list[Place]] = {}
+        self._statements: dict[str, set[int]] = {}
         self._barred = set(left_out)
         self._findings_by_code: dict[str, list[Finding]] = {}
         for finding in findings:
@@ -83,10 +85,15 @@ class Coding:
         return tuple(dict.fromkeys([*evidence, *found]))
 
     def places(self, code: str) -> list[Place]:
-        return list(filter(None, map(self.text.place, self.spans(code)))) if self.text else []
+        """The words of an answer's code."""
+        if code not in self._places:
+            self._places[code] = list(filter(None, map(self.text.place, self.spans(code)))) if self.text else []
+        return self._places[code]
 
     def statements(self, code: str) -> set[int]:
-        return {place.statement for place in self.places(code)}
+        if code not in self._statements:
+            self._statements[code] = {place.statement for place in self.places(code)}
+        return self._statements[code]
 
     def has_words(self, code: str, words: str) -> bool:
         """Whether a statement of the code has one of a table's words, if the table gives any."""

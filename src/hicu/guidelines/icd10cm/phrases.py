@@ -71,11 +71,6 @@ def _subjects() -> _Index:
 
 
 @cache
-def _sought_everywhere() -> set[str]:
-    return {row["cue"] for row in table("cues") if row["sought"] == "everywhere"}
-
-
-@cache
 def _cues() -> _Index:
     """What is sought only in a statement that a rule asks about."""
     return _indexed([(row["cue"], row) for row in table("cues") if row["sought"] != "everywhere"])
@@ -136,12 +131,19 @@ class NoteText:
         return {statement.section for statement in self.reading.statements}
 
     def cues(self, kind: str, statement: int) -> list[Place]:
-        if kind in _sought_everywhere():
-            return [place for place in self.found(kind) if place.statement == statement]
+        """The phrases of a kind in one statement."""
         if statement not in self._cues:
             first, end, *_ = self.reading.statements[statement]
-            self._cues[statement] = self._find(_cues(), first, end)
+            self._cues[statement] = self._find(_cues(), first, end) | self._subjects_by_statement.get(statement, {})
         return self._cues[statement].get(kind, [])
+
+    @cached_property
+    def _subjects_by_statement(self) -> dict[int, dict[str, list[Place]]]:
+        found: dict[int, dict[str, list[Place]]] = {}
+        for kind, places in self._subjects.items():
+            for place in places:
+                found.setdefault(place.statement, {}).setdefault(kind, []).append(place)
+        return found
 
     def states(self, words: Sequence[str], statement: int) -> bool:
         """Whether a statement has any of these words, and does not deny it."""

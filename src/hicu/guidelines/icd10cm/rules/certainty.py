@@ -13,6 +13,10 @@ _COMPLAINT_SECTIONS = (Section.NONE, Section.CHIEF_COMPLAINT, Section.PRESENT_IL
 
 
 def uncertain_diagnoses(coding: Coding) -> None:
+    if not coding.uncertain:
+        return
+    denials = sorted((f.span.start, f.code[:3]) for f in coding.findings if int(f.context) & Context.DENIED.value)
+    last_denials = {category: start for start, category in denials}
     for finding in coding.uncertain:
         if not coding.is_inpatient or finding.code in _ONLY_WHEN_CONFIRMED:
             if finding.code in coding.codes and all(
@@ -20,10 +24,7 @@ def uncertain_diagnoses(coding: Coding) -> None:
             ):
                 coding.drop(finding.code, "the diagnosis is uncertain, and only a confirmed one is coded here (IV.H).")
             continue
-        was_ruled_out = any(
-            other.code[:3] == finding.code[:3] and other.span > finding.span and other.context & Context.DENIED
-            for other in coding.findings
-        )
+        was_ruled_out = last_denials.get(finding.code[:3], 0) > finding.span.start
         if finding.reportable and finding.section not in _BEFORE_DISCHARGE and not was_ruled_out:
             coding.add_finding(finding, "Uncertain: at an inpatient's discharge it is coded as if established (II.H).")
 

@@ -102,10 +102,10 @@ def both_sides(coding: Coding) -> None:
 def additional_codes(coding: Coding) -> None:
     """What a "use additional code" note asks for, if the note has it anywhere."""
     stated = [finding for finding in coding.present if finding.code not in coding.codes]
+    by_code = {finding.code: finding for finding in sorted(stated, key=lambda finding: finding.score)}
     for code in list(coding.codes):
-        wanted = coding.tabular[code].use_additional.codes
-        for finding in stated if wanted else ():
-            if finding.code in wanted and _adds_to(code, finding, coding):
+        for finding in map(by_code.__getitem__, coding.tabular[code].use_additional.codes.among(by_code)):
+            if _adds_to(code, finding, coding):
                 coding.add_finding(finding, f'Added: {code} has a "use additional code" note for it (I.B.7).')
 
 

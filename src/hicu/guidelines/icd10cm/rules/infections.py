@@ -14,10 +14,13 @@ _ORGANISM_ALONE = "A04.8, A48.8, A49, B34, B99"  # what the index gives for an o
 
 
 def organisms(coding: Coding, text: NoteText) -> None:
+    settled = set()
     for organism in text.asserted("organisms"):
         if not text.context(organism) & PAST:
             _name_it_in_the_infection(organism, coding)
-            _add_its_own_code(organism, coding, text)
+            if (agent := organism.row["agent"]) not in settled:
+                _add_its_own_code(organism, coding, text)
+                settled.update(coding.among(agent))
 
 
 def _name_it_in_the_infection(organism: Place, coding: Coding) -> None:
@@ -52,7 +55,8 @@ def _names_another_disease(organism: Place, coding: Coding, infections: list[str
     if any(organism.statement in coding.statements(code) for code in infections):
         return False
     others = set(coding.codes) - set(coding.among(f"{_ORGANISM_ALONE}, B95-B97"))
-    return any(place.overlaps(organism) for code in others for place in coding.places(code))
+    nearby = (code for code in others if organism.statement in coding.statements(code))
+    return any(place.overlaps(organism) for code in nearby for place in coding.places(code))
 
 
 def _drop_bare_organism(coding: Coding, organism: Place, covering: str) -> None:

@@ -79,10 +79,11 @@ def _prominence(code: str, coding: Coding) -> tuple[int, ...]:
 def _rank(place: Place, code: str, text: NoteText) -> tuple[int, ...]:
     statement = text.reading.statements[place.statement]
     section = _SECTIONS.get(statement.section, _OTHER_SECTIONS)
-    is_principal = any(cue.statement == place.statement for cue in text.found("principal"))
+    is_principal = bool(text.found("principal") and text.cues("principal", place.statement))
     if section < _NARRATIVE:
         return not is_principal, section, not (statement.is_title or statement.item), False, place.first
-    is_reason = any(0 <= place.first - cue.end <= _REASON_REACH for cue in text.cues("reason", place.statement))
+    reasons = text.cues("reason", place.statement) if text.found("reason") else []
+    is_reason = any(0 <= place.first - cue.end <= _REASON_REACH for cue in reasons)
     return not is_principal, section, code in COMPLAINTS, not is_reason, place.first
 
 

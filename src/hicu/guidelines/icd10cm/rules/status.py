@@ -68,11 +68,11 @@ def _is_resumed(drug: Place, text: NoteText) -> bool:
 
 
 def allergies(coding: Coding, text: NoteText) -> None:
+    is_weighed = coding.is_inpatient or not all(map(text.is_background, text.asserted("allergy")))
     for allergen in text.asserted("drugs"):
-        if allergen.row["allergy"] and _is_allergen(allergen, text) and not _is_reaction_now(allergen, coding, text):
-            is_weighed = any(not text.is_background(cue) and text.is_asserted(cue) for cue in text.found("allergy"))
-            if coding.is_inpatient or is_weighed or not text.is_background(allergen):
-                coding.add(allergen.row["allergy"], "Added: an allergy (I.C.21.c.3).", [text.span(allergen)])
+        is_coded = (is_weighed or not text.is_background(allergen)) and _is_allergen(allergen, text)
+        if is_coded and not _is_reaction_now(allergen, coding, text):
+            coding.add(allergen.row["allergy"], "Added: an allergy (I.C.21.c.3).", [text.span(allergen)])
 
 
 def _is_allergen(drug: Place, text: NoteText) -> bool:
@@ -82,7 +82,7 @@ def _is_allergen(drug: Place, text: NoteText) -> bool:
     if not cues or any(cue.first == drug.end for cue in cues):
         return bool(cues)
     # "Allergic to penicillin and sulfa", and not "penicillin allergy, so doxycycline".
-    named_before = {other.end for other in text.found("drugs")}
+    named_before = {other.end for other in text.cues("drugs", drug.statement)}
     opens_list = (cue for cue in cues if cue.first not in named_before and 0 <= drug.first - cue.end <= _NEAR)
     is_list = any(text.words[cue.end] == "to" or cue.end == drug.first for cue in opens_list)
     return is_list and _nearest_before(drug, text, "allergy", "started", "ongoing") == "allergy"
