@@ -221,6 +221,12 @@ UNCERTAIN = [
     "Suspected {stroke} with <left arm weakness>.",
 ]
 HYPOTHETICAL = [
+    "Warned re {thrush} and {ketoacidosis}.",
+    "Consent for the <hernia> covered {bleeding}, {infection} and {chronic pain}.",
+    "{Bleeding}, {infection} and {nerve injury} were discussed as possible complications.",
+    "We went over the side effects of {nausea} and {diarrhea}.",
+    "Patient is afraid she has {cancer}.",
+    "She has <obesity>, and we talked about {weight loss}.",
     "Return if {fever}, {vomiting} or {rash}.",
     "Call if she has {fever} or develops {chest pain}.",
     "If {bleeding} occurs, stop the drug for <atrial fibrillation>.",

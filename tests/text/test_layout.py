@@ -124,3 +124,8 @@ def test_what_is_said_of_a_problem_has_its_number():
 )
 def test_where_statements_end(text, expected):
     assert " | ".join(words for _, words in statements(text)) == expected
+
+
+def test_an_item_in_capitals_goes_on_under_its_indent():
+    reading = Reader("english").read("1. ALCOHOL INDUCED ACUTE\n   PANCREATITIS\n2. GOUT")
+    assert [reading.folded[item.first : item.end][-1] for item in reading.statements] == ["pancreatitis", "gout"]

@@ -158,9 +158,10 @@ class Lines:
             return True
         if cached_fold(first) in language.heads or (cached_fold(first) in language.connectives and first.islower()):
             return True
-        if not first.islower():
-            return False
-        if length >= _WRAPPED_FROM or (line.indent > block.indent and block.marker is not Marker.NONE):
+        is_hanging = line.indent > block.indent and block.marker is not Marker.NONE
+        if not first.islower():  # in capitals, only the indent can show that an item goes on
+            return is_hanging and previous.isupper() and text[line.start : line.end].isupper()
+        if length >= _WRAPPED_FROM or is_hanging:
             return True
         is_sentence = text[block.start].isupper() and " " in previous
         is_sentence &= "." in text[line.start : line.end] or not language.is_.isdisjoint(previous.split())

@@ -246,6 +246,8 @@ class Scopes:
         is_list = not language.are.isdisjoint(folded[subject_end:end])
         if folded[subject_end - 1] in language.tests:
             is_list = is_list or not language.and_.isdisjoint(folded[self._clause_start(subject_end - 1) : end])
+        if found.cue.context & _HYPOTHETICAL and not is_brief:  # "Bleeding and infection were discussed as risks"
+            is_list = True
         first = max(self.first, end - _LONGEST_LIST_BEFORE) if is_list else self._clause_start(subject_end - 1)
         if not is_list and first > self.first and "(" in self.words.gap(first) and ")" in self.words.gap(subject_end):
             first = self._clause_start(first - 1)
