@@ -117,7 +117,8 @@ def test_with_a_personal_token_the_reviewer_is_its_owner_whatever_the_body_says(
     worklist = load(client, numbered_rows(2))
     note = take(client, worklist, "Bo")
     assert client.post(f"/v1/worklists/{worklist['id']}/next").json() == note
-    assert save(client, note, "Bo").status_code == 201
+    assert save(client, note, "", finished=False).status_code == 201
+    assert save(client, note | {"base_version": 1}, "Bo").status_code == 201
     review = client.get(f"/v1/reviews/{note['note_id']}").json()
     assert (review["reviewer"], review["signed_in"]) == ("Ann", True)
 

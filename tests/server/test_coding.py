@@ -96,6 +96,22 @@ def test_while_scoring_is_stuck_health_answers_and_a_full_queue_says_to_retry(cl
     assert (stuck.result().json()["codes"], waiting.result.result(PATIENCE)[1].codes) == (["L1"], ("S",))
 
 
+def test_a_request_is_answered_between_the_parts_of_a_long_batch(client, coder, monkeypatch):
+    scorer, queue, order = model_of(coder).scorer, client.app.state.service.scoring, []
+    read = scorer.read
+
+    def read_with_an_arrival(texts):
+        if not order:
+            queue.submit([Note("small", "Has asthma.")], Options())
+        order.append(len(texts))
+        return read(texts)
+
+    monkeypatch.setattr(scorer, "read", read_with_an_arrival)
+    batch = [{"text": f"Has sepsis {number}. " * 600} for number in range(6)]
+    predictions = client.post("/v1/suggest/batch", json={"notes": batch, "top": 1}).json()["predictions"]
+    assert (order, [prediction["id"] for prediction in predictions]) == ([2, 1, 2, 2], list("012345"))
+
+
 def test_a_large_note_gets_the_served_models_answer_even_if_its_folder_has_changed(
     connect, coder, trained, served_model, tmp_path
 ):

@@ -28,7 +28,7 @@ class Caller(NamedTuple):
     role: Role = "lead"
 
     def reviewer(self, claimed: str | None) -> str:
-        if not (name := self.name or claimed):
+        if not (name := self.name or (claimed or "").strip()):
             raise HicuError("Give your name as the reviewer.")
         return name
 

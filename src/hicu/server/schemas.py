@@ -89,7 +89,9 @@ class Shown(_Request):
 
 
 class ReviewerIn(_Request):
-    reviewer: Annotated[Name | None, Field(description="With a personal token, it is the token's owner.")] = None
+    reviewer: Annotated[
+        Text | None, Field(max_length=LONGEST_NAME, description="With a personal token, it is the token's owner.")
+    ] = None
 
 
 class ReviewIn(EncounterIn, ReviewerIn):

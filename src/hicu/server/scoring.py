@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +17,7 @@ from hicu.server.worker import Options, Worker, score
 logger = logging.getLogger(__name__)
 
 LARGE_REQUEST = 50_000  # characters, which take a stack about a quarter of a second
+_TURN = 20_000  # characters of a batch that are scored before other requests get their turn
 MOST_WAITING = 1024  # notes, in each queue
 _MOST_WAITING_CHARACTERS = 50_000_000
 _BATCH = 64  # notes
@@ -40,6 +41,20 @@ class Job:
     @property
     def characters(self) -> int:
         return sum(len(note.text) for note in self.notes)
+
+
+def turns(notes: list[Note]) -> Iterator[list[Note]]:
+    """A batch in parts, to be submitted one after another. A large note is a part by itself."""
+    part: list[Note] = []
+    characters = 0
+    for note in notes:
+        if part and characters + len(note.text) > _TURN:
+            yield part
+            part, characters = [], 0
+        part.append(note)
+        characters += len(note.text)
+    if part:
+        yield part
 
 
 class Scoring:

@@ -54,7 +54,7 @@ export class Worklist {
       await pause(delay);
       const get = (route) => json(route, undefined, { signal });
       try {
-        const lists = await get("worklists");
+        const lists = await get("worklists?counts=false");
         if (!lists.some(({ id }) => id === this.id)) this.id = null;
         const view = { worklist: this.id, show: filter.value, q: search.value, reviewer: session.name, offset: this.#offset, limit: PAGE };
         const [summary, page] = await Promise.all([this.id && get(`worklists/${this.id}`), get(query("notes", view))]);

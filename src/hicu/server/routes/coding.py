@@ -16,7 +16,7 @@ from hicu.corpus.notes import Note
 from hicu.server.ranking import drift_warning
 from hicu.server.routes.common import encounter_in, with_warnings
 from hicu.server.schemas import BatchIn, BatchOut, CheckIn, CodeDetailOut, CodeOut, PredictionOut, SuggestIn
-from hicu.server.scoring import Failed, Job, Scoring
+from hicu.server.scoring import Failed, Job, Scoring, turns
 from hicu.server.service import Service
 from hicu.server.worker import Options
 from hicu.tasks.check import Checker
@@ -45,7 +45,9 @@ def coding_routes(service: Service) -> APIRouter:
             ancestors=asked.ancestors,
             synonyms=service.synonyms,
         )
-        predictions = await _unless_client_leaves(service.scoring, service.scoring.submit(notes, options), request)
+        predictions = []
+        for part in turns(notes):
+            predictions += await _unless_client_leaves(service.scoring, service.scoring.submit(part, options), request)
         for prediction in predictions:
             service.metrics.notes.labels(prediction.status).inc()
             service.metrics.auto.inc(bool(prediction.auto))

@@ -106,9 +106,9 @@ def worklist_routes(service: Service) -> APIRouter:
         return {"columns": found, "usual": usual}
 
     @routes.get("/worklists")
-    def every_worklist() -> list[dict[str, Any]]:
-        """Each worklist with its counts, the latest first."""
-        return worklists.summaries(service.database)
+    def every_worklist(counts: bool = True) -> list[dict[str, Any]]:
+        """Each worklist, the latest first. Without `counts` it is quick however many there are."""
+        return worklists.summaries(service.database, with_counts=counts)
 
     @routes.get("/worklists/{worklist}")
     def one_worklist(worklist: str) -> dict[str, Any]:

@@ -30,14 +30,15 @@ _PAGE = 200
 def summary(database: Database, worklist: str) -> dict[str, Any]:
     with database.reading() as connection:
         row = _known(connection, worklist)
-        return _summary(connection, row) | {name: json.loads(row[name]) for name in ("errors", "warnings")}
+        remarks = {name: json.loads(row[name]) for name in ("errors", "warnings")}
+        return _facts(row) | _counts(connection, worklist) | remarks
 
 
-def summaries(database: Database) -> list[dict[str, Any]]:
+def summaries(database: Database, *, with_counts: bool) -> list[dict[str, Any]]:
     """The latest first."""
     with database.reading() as connection:
         rows = connection.execute("SELECT * FROM worklists WHERE ready ORDER BY rowid DESC").fetchall()
-        return [_summary(connection, row) for row in rows]
+        return [_facts(row) | (_counts(connection, row["id"]) if with_counts else {}) for row in rows]
 
 
 def _known(connection: sqlite3.Connection, worklist: str) -> sqlite3.Row:
@@ -47,14 +48,17 @@ def _known(connection: sqlite3.Connection, worklist: str) -> sqlite3.Row:
     return row
 
 
-def _summary(connection: sqlite3.Connection, row: sqlite3.Row) -> dict[str, Any]:
+def _facts(row: sqlite3.Row) -> dict[str, Any]:
+    return {name: row[name] for name in ("id", "name", "created_at", "created_by", "audit_share")}
+
+
+def _counts(connection: sqlite3.Connection, worklist: str) -> dict[str, int]:
     counts = connection.execute(
         "SELECT count(*) AS notes, total(state = 'finished') AS finished, total(state = 'draft') AS drafts, "
         "total(state = 'open' AND left_out) AS auto, total(certainty > 1) AS unranked FROM entries WHERE worklist = ?",
-        [row["id"]],
+        [worklist],
     ).fetchone()
-    facts = {name: row[name] for name in ("id", "name", "created_at", "created_by", "audit_share")}
-    return facts | {name: int(number) for name, number in dict(counts).items()}
+    return {name: int(number) for name, number in dict(counts).items()}
 
 
 def take_next(
