@@ -53,6 +53,7 @@ def test_the_model_its_codes_and_the_description(client, coder):
         ["H1.1", "H1.2"],
     )
     assert [found["code"] for found in client.get("/v1/codes", params={"q": "fail sys"}).json()] == ["H1.1"]
+    assert [found["code"] for found in client.get("/v1/codes", params={"q": "h1"}).json()] == ["H1", "H1.1", "H1.2"]
     assert client.get("/v1/codes/Z9").status_code == client.get("/docs").status_code == 404
     assert {"/health", "/v1/suggest", "/v1/suggest/batch", "/v1/codes/{code}"} <= client.get("/openapi.json").json()[
         "paths"

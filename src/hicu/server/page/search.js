@@ -22,6 +22,7 @@ export class Search {
     box.addEventListener("blur", () => this.#show());
     box.addEventListener("keydown", (event) => this.#onKey(event));
     list.addEventListener("mousedown", (event) => event.preventDefault()); // which would take the focus
+    json(query("codes", { q: "pain", limit: 1 })).catch(() => {}); // the server's first search builds its index
   }
 
   clear() {

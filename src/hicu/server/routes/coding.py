@@ -13,6 +13,7 @@ from hicu.coder.predictions import Prediction
 from hicu.coder.suggest import confidence_levels, voids_certificate
 from hicu.corpus.encounter import Encounter
 from hicu.corpus.notes import Note
+from hicu.scorers.terms.search import CodeSearch
 from hicu.server.ranking import drift_warning
 from hicu.server.routes.common import encounter_in, with_warnings
 from hicu.server.schemas import BatchIn, BatchOut, CheckIn, CodeDetailOut, CodeOut, PredictionOut, SuggestIn
@@ -23,6 +24,7 @@ from hicu.tasks.check import Checker
 
 logger = logging.getLogger(__name__)
 
+_ROOM_FOR_RETIRED = 1000  # matches that are asked for beyond the limit, since retired codes are left out
 _UNAUDITED = "These options give other answers than the certificate was made for, so none passes unreviewed."
 
 
@@ -31,6 +33,7 @@ def coding_routes(service: Service) -> APIRouter:
     fitted = service.fitted
     hierarchy = service.hierarchy
     checker = Checker(hierarchy)
+    code_search = CodeSearch(hierarchy)
     recent_drift = DriftMonitor(fitted)
 
     def is_unaudited(asked: SuggestIn | BatchIn) -> bool:
@@ -114,9 +117,10 @@ def coding_routes(service: Service) -> APIRouter:
     def search(
         q: Annotated[str, Query(max_length=200)], limit: Annotated[int, Query(ge=1, le=200)] = 20
     ) -> list[CodeOut]:
-        """The code that `q` spells and its children, or else the codes with those words in a title or synonym."""
+        """The code that `q` spells and its children, or else what the start of a code or those words find."""
         found = [code for match in hierarchy.matches(q) for code in (match, *hierarchy.children(match))]
-        return [brief(code) for code in found or hierarchy.search(q) if not hierarchy[code].retired][:limit]
+        found = found or code_search.search(q, limit + _ROOM_FOR_RETIRED)
+        return [brief(code) for code in found if not hierarchy[code].retired][:limit]
 
     @routes.get("/codes/{code:path}")
     def look_up(code: str) -> CodeDetailOut:
