@@ -222,7 +222,7 @@ UNCERTAIN = [
 ]
 HYPOTHETICAL = [
     "Warned re {thrush} and {ketoacidosis}.",
-    "Consent for the <hernia> covered {bleeding}, {infection} and {chronic pain}.",
+    "Consent covered {bleeding}, {infection} and {chronic pain}.",
     "{Bleeding}, {infection} and {nerve injury} were discussed as possible complications.",
     "We went over the side effects of {nausea} and {diarrhea}.",
     "Patient is afraid she has {cancer}.",
