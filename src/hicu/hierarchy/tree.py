@@ -109,7 +109,11 @@ class Hierarchy:
         """
         path = (*self.path(code), code)
         has_own_path = any(self._nodes[step].path for step in path)
-        return [(at + 1, step) for at, step in enumerate(path) if not has_own_path or self.path(step) == path[:at]]
+        return [
+            (depth, step)
+            for depth, step in enumerate(path, 1)
+            if not has_own_path or self.path(step) == path[: depth - 1]
+        ]
 
     def ancestors(self, code: str) -> set[str]:
         """Every ancestor, through all parents."""
@@ -174,7 +178,8 @@ class Hierarchy:
 
     def search(self, words: str) -> list[str]:
         """Codes with a title or synonym in which each of the words starts a word; the closest first."""
-        wanted, found = WORD.findall(fold(words)), []
+        wanted = WORD.findall(fold(words))
+        found = []
         for code, terms in self._folded_terms if wanted else ():
             if wanted[0] in terms and all(word in terms for word in wanted):
                 for present in map(WORD.findall, terms.split("\n")):

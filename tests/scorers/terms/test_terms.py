@@ -4,11 +4,6 @@ from helpers import TREE, write_table
 import hicu
 
 
-@pytest.fixture(scope="module")
-def icd10():
-    return hicu.train(None, hicu.load_hierarchy("icd10cm"))
-
-
 @pytest.mark.parametrize(
     ("text", "codes"),
     [

@@ -9,7 +9,15 @@ from hicu.scorers.terms.index import TermIndex
 from hicu.scorers.terms.wording import Trait
 from hicu.utils.sparse import Matrix, kept, row_of_entries, with_data
 
-_MOST_WORDS = 5
+# Chosen on the dev sets of CodiEsp and BC5CDR.
+_MOST_WORDS = 5  # by which a wording may differ from its title
+_STRONGEST = 0.9
+_WEAKEST = 0.45
+_SHARE_POWER = 0.25  # a word with several counterparts loses little for each
+_DOUBT = 0.7  # codes' worth of support at which a link has half its strength
+_ROUNDS = 5
+_UNALIGNED = 0.02  # the weight of a word's standing for nothing
+_SMOOTHING = 0.5
 
 
 def word_links(index: TermIndex, usable: np.ndarray) -> Matrix:
@@ -32,22 +40,24 @@ def word_links(index: TermIndex, usable: np.ndarray) -> Matrix:
     counts = Matrix((np.bincount(of_code % len(keys), support), (rows, columns)), shape=(size, size))
     counts = (counts + counts.T).tocsr()
     share = counts.data / (counts.sum(axis=1)[row_of_entries(counts)] + 1e-9)
-    strength = 0.9 * share**0.25 * counts.data / (counts.data + 0.7)
-    return kept(with_data(counts, strength.astype(np.float32)), strength >= 0.45)
+    strength = _STRONGEST * share**_SHARE_POWER * counts.data / (counts.data + _DOUBT)
+    return kept(with_data(counts, strength.astype(np.float32)), strength >= _WEAKEST)
 
 
 def _differences(index: TermIndex, usable: np.ndarray) -> Iterable[tuple[int, list[int], list[int]]]:
     every = np.arange(len(index.label))
-    words, starts, labels = index.terms.indices.tolist(), index.terms.indptr.tolist(), index.label.tolist()
+    words = index.terms.indices.tolist()
+    starts = index.terms.indptr.tolist()
+    labels = index.label.tolist()
     titles: dict[int, list[set[int]]] = defaultdict(list)
     others = np.flatnonzero(usable & ~index.has(Trait.TITLE | Trait.INHERITED | Trait.LOOSE, every))
     for term in np.flatnonzero(index.has(Trait.TITLE, every) & np.isin(index.label, index.label[others])).tolist():
         titles[labels[term]].append(set(words[starts[term] : starts[term + 1]]))
     for term in others.tolist():
-        own = set(words[starts[term] : starts[term + 1]])
-        title = min(titles[labels[term]], key=lambda title: len(title ^ own), default=own)
-        if 0 < len(own - title) <= _MOST_WORDS and 0 < len(title - own) <= _MOST_WORDS:
-            yield labels[term], sorted(own - title), sorted(title - own)
+        wording = set(words[starts[term] : starts[term + 1]])
+        title = min(titles[labels[term]], key=lambda title: len(title ^ wording), default=wording)
+        if 0 < len(wording - title) <= _MOST_WORDS and 0 < len(title - wording) <= _MOST_WORDS:
+            yield labels[term], sorted(wording - title), sorted(title - wording)
 
 
 def _cells(differences: Iterable[tuple[int, list[int], list[int]]]) -> np.ndarray:
@@ -64,8 +74,8 @@ def _cells(differences: Iterable[tuple[int, list[int], list[int]]]) -> np.ndarra
 def _aligned(link: np.ndarray, giver: np.ndarray, occurrence: np.ndarray) -> np.ndarray:
     """For each cell, the chance that its occurrence of a word comes from the other word of its link."""
     chance = np.ones(len(giver))
-    for _ in range(5):
-        posterior = chance[link] / (np.bincount(occurrence, chance[link])[occurrence] + 0.02)
+    for _ in range(_ROUNDS):
+        posterior = chance[link] / (np.bincount(occurrence, chance[link])[occurrence] + _UNALIGNED)
         counts = np.bincount(link, posterior)
-        chance = counts / (np.bincount(giver, counts)[giver] + 0.5)
+        chance = counts / (np.bincount(giver, counts)[giver] + _SMOOTHING)
     return posterior

@@ -100,11 +100,11 @@ class Phrasing:
         words: list[str] = []
         vague: list[str] = []
         traits = 0
-        for at, clause in enumerate((form.lower() if shouted else form).split(", ")):
-            own = self._clause(clause, at == 0)
-            words += own.words
-            vague += own.vague
-            traits |= own.traits
+        for place, clause in enumerate((form.lower() if shouted else form).split(", ")):
+            part = self._clause(clause, place == 0)
+            words += part.words
+            vague += part.vague
+            traits |= part.traits
         return Wording(tuple(dict.fromkeys(words)), traits, form, tuple(vague)) if words else self.as_written(form)
 
     def _read_clause(self, clause: str, is_first: bool) -> Wording:

@@ -27,6 +27,7 @@ _ALSO_CODED = (
 # What two findings joined by "and" can have a site in common: "knee pain and swelling".
 _SHARE_A_SITE = ("R", "S", "T2", "M25", "M79", "M62", "L0")
 _HYPERTENSIVE = ("I11", "I12", "I13")  # whatever their wording, all but "hypertension" is the second condition
+_OF_NO_SITE = ("A49", "B34", "B95", "B96", "B97")
 _ORGANISMS = ("A", "B")
 _LIST_LENGTH = 3
 _COORDINATED_REACH = 4  # tokens
@@ -65,9 +66,12 @@ def _may_cross(candidate: Candidate, local: Sequence[Candidate], phrase: Phrase)
     broken = [other for other in rivals if other.tokens & ~candidate.covered]
     if len(broken) == 1 and _shares_with(candidate, broken[0], phrase):
         candidate.shared = candidate.tokens & broken[0].covered
+        candidate.gaps = 0  # what stands between its words is the neighbour's
         return True
     is_parted = Joint.AND in joints or (Joint.LINK not in joints and _leaves_words_out(candidate, phrase))
     if is_parted and not candidate.linked and not _names_both(candidate):
+        return False
+    if broken and candidate.code.startswith(_OF_NO_SITE):  # "urinary infection due to Klebsiella" has a site
         return False
     has_second_condition = any(other.tokens & candidate.linked for other in rivals)
     if Joint.AND in joints and candidate.linked and not has_second_condition and _leaves_words_out(candidate, phrase):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hicu.scorers.terms.lexicon import Fit
 from hicu.scorers.terms.lookup.choice import winners
 from hicu.scorers.terms.lookup.codebook import Codebook
 from hicu.scorers.terms.lookup.entries import Entry
@@ -69,6 +70,8 @@ def _completed(candidate: Candidate, phrase: Phrase, codebook: Codebook, named: 
     assert indexed
     describing = _describing(candidate, phrase, named)
     words = phrase.words(describing)
+    if "leg" in words and all(place.fit == Fit.IMPLIED for place in phrase.places.get("lower", ())):
+        words.discard("lower")  # a leg is a lower limb, but not a lower leg
     if isinstance(candidate.source, Entry):
         words |= candidate.source.words - SIDES
     if len(words & SIDES) > 1 or (not words & SIDES and phrase.places.keys() & SIDES):

@@ -23,6 +23,7 @@ from hicu.text.reading import Context, Reading, Section
 
 _IN_A_SENTENCE = 0.45  # an ordinary word in a sentence with a verb
 _ACCOUNT_GAP_COST = 0.1
+_SURE_FIT = 0.9
 _GOOD_FIT = 0.5
 _FALLBACK_FIT = 0.55
 _SIDE_REACH = 3  # tokens after "left" that it may describe
@@ -186,6 +187,8 @@ class NoteLookup:
                 around = unexplained & phrase.segments_of(match.tokens) if is_judged_alone else unexplained
                 match.fit *= 1.0 if is_fragment or is_slip or match.stem.startswith(("R", "Z")) else _IN_A_SENTENCE
                 match.fit *= (phrase.weight(match.tokens) / phrase.weight(around | match.tokens)) ** 2
+            for match in () if is_fragment else found:
+                match.fit *= min(match.fit / _SURE_FIT, 1) ** 2  # in a sentence, a loose fit is usually chance
             good = _tokens(match for match in found if match.fit >= _GOOD_FIT)
             total += phrase.weight(unexplained | good | telling)
             named += phrase.weight(good)
@@ -258,7 +261,7 @@ class NoteLookup:
 
     def _manifestation(self, match: Match) -> str:
         code = self._codebook.in_release(match.candidate.manifestation)
-        return self._codebook.tabular.complete(code, match.words).code if code else ""
+        return self._codebook.tabular.complete(code, match.words | match.phrase.places.keys()).code if code else ""
 
     def _with_detail_from_elsewhere(self, match: Match, by_category: Mapping[str, list[Match]]) -> str:
         """The one more specific form of it that the note also states, and the side that the note gives its site."""
@@ -376,6 +379,8 @@ def names_a_mishap(candidate: Candidate, phrase: Phrase) -> bool:
 def _source(match: Match, code: str) -> str:
     source = match.candidate.source
     named = f"Index: {source.path}" if isinstance(source, Entry) else f'Term: "{source}"'
+    if match.candidate.manifestation and code[:3] == match.candidate.manifestation[:3]:
+        return f"{named} gives {match.indexed}, with this as its manifestation."
     if code == _CHRONIC_PAIN != match.indexed:
         return "Index: Pain > chronic."
     if code == match.indexed:

@@ -1,11 +1,14 @@
 """Candidates whose words are all there, but which the phrase shows to be wrong."""
 
+import re
+
 from hicu.scorers.terms.lookup.paths import Candidate
-from hicu.scorers.terms.lookup.phrases import Phrase
+from hicu.scorers.terms.lookup.phrases import Phrase, positions
 from hicu.scorers.terms.related import plain_words
 
 _METASTATIC = frozenset(plain_words("metastasis metastatic"))
 _OF_UNKNOWN_BEHAVIOUR = ("D48", "D49")
+_LOOK_ALIKES = {"test": "testi[sc]|testes", "call": "callus"}  # alike without endings
 (_PNEUMONIA,) = plain_words("pneumonia")
 
 
@@ -13,7 +16,15 @@ def plausible(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
     if _PNEUMONIA in phrase.places and not any(token.form.removesuffix("s") == "pneumonia" for token in phrase.senses):
         is_organism = any(token.form == "pneumoniae" for token in phrase.senses)  # Klebsiella's, or Streptococcus's
         candidates = [candidate for candidate in candidates if not (is_organism and candidate.code.startswith("J1"))]
+    if not phrase.places.keys().isdisjoint(_LOOK_ALIKES):
+        candidates = [candidate for candidate in candidates if not _rests_on_a_look_alike(candidate, phrase)]
     return _of_one_behaviour(candidates, phrase)
+
+
+def _rests_on_a_look_alike(candidate: Candidate, phrase: Phrase) -> bool:
+    wording = (candidate.source if isinstance(candidate.source, str) else candidate.source.path).lower()
+    written = (phrase.senses[position].form.removesuffix("s") for position in positions(candidate.tokens))
+    return any(word in _LOOK_ALIKES and re.search(_LOOK_ALIKES[word], wording) for word in written)
 
 
 def _of_one_behaviour(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
