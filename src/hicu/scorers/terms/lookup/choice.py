@@ -44,14 +44,15 @@ def winners(candidates: Sequence[Candidate], phrase: Phrase) -> list[Candidate]:
 
 def _greedy(ranked: Sequence[Candidate]) -> list[Candidate]:
     chosen: list[Candidate] = []
-    taken = linked = 0
+    taken = linked = linkable = 0
     for candidate in ranked:
-        wanted = candidate.tokens & ~candidate.shared
+        wanted = candidate.tokens & ~candidate.shared & ~(candidate.linked & linkable)
         is_second_condition = not wanted & taken & ~linked and candidate.code.startswith(_ALSO_CODED)
         is_free = wanted & ~taken if candidate.shared else not wanted & taken
         if is_free or is_second_condition:
             chosen.append(candidate)
             taken |= candidate.covered & ~candidate.shared
+            linkable |= candidate.covered if candidate.code.startswith(_ALSO_CODED) and not candidate.linked else 0
             is_hypertensive = candidate.code.startswith(_HYPERTENSIVE)
             linked = linked & ~wanted | (candidate.covered & ~candidate.head if is_hypertensive else candidate.linked)
     return chosen
@@ -82,7 +83,7 @@ def _may_cross(candidate: Candidate, local: Sequence[Candidate], phrase: Phrase)
     for other in rivals:
         if other.tokens & candidate.head:
             continue
-        is_linked = bool(other.head & candidate.linked)
+        is_linked = bool((other.tokens if other.code.startswith(_ALSO_CODED) else other.head) & candidate.linked)
         if candidate.is_causal and Joint.LINK not in joints and not other.code.startswith(_ORGANISMS):
             return False
         if other in broken:

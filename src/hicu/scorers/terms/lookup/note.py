@@ -269,6 +269,7 @@ class NoteLookup:
         stem = match.stem
         others = [other.stem for other in by_category.get(stem[:3], ()) if other.stem != stem]
         finer = [other for other in others if tabular.is_refinement(other, stem)]
+        finer = [other for other in finer if " with " not in tabular.nodes[other].title]  # a complication is no detail
         finest = [one for one in finer if not any(tabular.is_refinement(other, one) for other in finer)]
         if len(finest) == 1 and not match.words & SIDES - tabular.detail(finest[0]).stated:
             stem = finest[0]
