@@ -56,7 +56,7 @@ class Ensemble:
             readings=seen.tokens.readings,
         )
         if seen.untrained:
-            return batch._replace(findings=seen.untrained.findings, lookup=seen.untrained.lookup)
+            return batch._replace(findings=seen.untrained.findings)
         return batch
 
     def save(self, folder: Path) -> None:

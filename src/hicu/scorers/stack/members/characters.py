@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -112,5 +113,6 @@ def _index(training: TrainingSet) -> CharNgramIndex:
     return CharNgramIndex(training.resources.matcher.index)
 
 
+@lru_cache(maxsize=100_000)
 def _trigrams(word: str) -> list[str]:
     return character_runs(skeleton(word), (3,))

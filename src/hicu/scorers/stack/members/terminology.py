@@ -74,28 +74,30 @@ class Terminology(Proposer):
         def weak_evidence(row: int, labels: Sequence[int]) -> list[list[Span]]:
             return [codes.spans(row, label) for label in labels]
 
-        best_mentions = cache(lambda: dict(zip(codes.keys.tolist(), codes.best.tolist(), strict=True)))
+        @cache
+        def best_mentions() -> dict[int, tuple[int, bool, bool, bool]]:
+            best = codes.best
+            parts = (seen.mentions.term[best], seen.mentions.missing[best] == 0, seen.denied[best], seen.family[best])
+            return dict(zip(codes.keys.tolist(), zip(*(part.tolist() for part in parts), strict=True), strict=True))
 
         def reasons(row: int, labels: Sequence[int]) -> list[list[str]]:
             mentions = (best_mentions().get(row * seen.shape[1] + label) for label in labels)
-            return [[] if mention is None else self._reasons(seen, mention) for mention in mentions]
+            return [self._reasons(*mention) if mention else [] for mention in mentions]
 
         proposals = [codes.keys[ranks < room[text]], parents]
         return Opinion(
             columns=columns, proposals=proposals, evidence=evidence, weak_evidence=weak_evidence, reasons=reasons
         )
 
-    def _reasons(self, seen: Observation, mention: int) -> list[str]:
+    def _reasons(self, term: int, is_whole: bool, is_denied: bool, is_family: bool) -> list[str]:
         """A learnt term is note text, so it is not quoted."""
-        term = int(seen.mentions.term[mention])
-        is_whole = seen.mentions.missing[mention] == 0
         if self.resources.is_listed[term]:
             reason = f'{"Term" if is_whole else "Part of the term"}: "{self.resources.matcher.wording(term)}".'
         else:
             reason = f"Past coding: {'these' if is_whole else 'similar'} words were given this code in training."
-        if seen.denied[mention]:
+        if is_denied:
             return [reason, "The text denies it."]
-        return [reason, "The text says it of a relative or another person."] if seen.family[mention] else [reason]
+        return [reason, "The text says it of a relative or another person."] if is_family else [reason]
 
     @cached_property
     def _of_labels(self) -> Columns:
