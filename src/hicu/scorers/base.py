@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 import numpy as np
 
 from hicu.corpus.documents import Corpus
-from hicu.decisions.findings import Finding, Lookup
+from hicu.decisions.findings import Finding
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.tree import Hierarchy
@@ -77,7 +77,6 @@ class ScoredBatch(NamedTuple):
     reasons: Callable[[int, Sequence[int]], list[list[str]]] = _no_reasons  # short sentences, for each column
     findings: Callable[[int], Sequence[Finding]] | None = None  # of a row, from a scorer that matches terms
     readings: Sequence[Reading] = ()  # of each row, from such a scorer
-    lookup: Lookup | None = None
 
 
 class Scorer(ABC):

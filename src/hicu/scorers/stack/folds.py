@@ -45,7 +45,7 @@ class Folds:
         self.corpus, self.fold, self.plan, self.run = corpus, fold, plan, run
         learnt = list(self._learnt_wordings())
         wordings = [(code, wording) for _, code, wording in learnt]
-        self.matcher, self._sources = Matcher.build(plan.task, wordings, seventh_characters=False)
+        self.matcher, self._sources = Matcher.build(plan.task, wordings, every_title=False)
         self._source_fold = fold[[row for row, _, _ in learnt]]
         self._ancestry = Ancestry.of(self.matcher.labels, plan.task.hierarchy)
         self._truth = indicator((document.codes for document in corpus), self.matcher.labels)
