@@ -24,6 +24,7 @@ from running import RUNS, evaluate, hicu, hierarchy, main, python, split, target
 SIDES = {"release": Path(sys.argv[1] if len(sys.argv) > 1 else "").resolve(), "now": Path(__file__).parents[1] / "src"}
 VISIT_NOTES = Path(os.environ.get("ACI_BENCH", Path(__file__).parents[2] / "shared/data/aci-bench/dev.jsonl"))
 LONG_RUN = int(os.environ.get("LONG_RUN", 8000))  # notes
+FLOAT_NOISE = 1e-5  # a network's 32-bit sums depend on the other notes of its batch
 SCRATCH = tempfile.TemporaryDirectory()
 
 # Times `suggest` on one core, once the model is loaded and has coded other texts.
@@ -102,6 +103,7 @@ def compare_rates(name: str, corpus: str, texts: list[str], least: float) -> Non
                 rates[side].append(float(python("-c", _TIMED, folder, file).output))
     release, now = (median(rates[side]) for side in SIDES)
     print(f"{name}: {now:.0f} a second, and {release:.0f} in the release")
+    print(f"{name}: {10**7 / now / 3600:.1f} core-hours for ten million")
     target(f"{name}, times the release", now / release, least=least)
 
 
@@ -181,7 +183,14 @@ def spark() -> None:
     print(f"Spark: {LONG_RUN / spark_seconds:.0f} notes a second; --jobs 2: {LONG_RUN / jobs_seconds:.0f}")
     target("Spark on two cores, over --jobs 2", jobs_seconds / spark_seconds, least=0.8)
     first, second = (pyarrow.parquet.read_table(path).sort_by("id").to_pylist() for path in (by_jobs, by_spark))
-    target("rows that differ in Spark", sum(a != b for a, b in zip(first, second, strict=True)), most=0)
+    pairs = list(zip(first, second, strict=True))
+    target("rows whose codes differ in Spark", sum(one["codes"] != other["codes"] for one, other in pairs), most=0)
+    gaps = (
+        abs(suggestion["score"] - again["score"])
+        for one, other in pairs
+        for suggestion, again in zip(one["suggestions"], other["suggestions"], strict=True)
+    )
+    target("the largest difference in a score", max(gaps), most=FLOAT_NOISE)
 
 
 def memory() -> None:

@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 from hicu.cli import options
 from hicu.cli.output import say
-from hicu.cli.signals import cleaning_up_on_sigterm
 from hicu.errors import HicuError
 
 
@@ -74,8 +73,7 @@ def predict(
         format=plan.format,
         writer=plan.writer,
     )
-    with cleaning_up_on_sigterm():
-        summary = write_predictions(plan.notes, chosen, out, setting=setting, jobs=jobs, resume=resume, say=say)
+    summary = write_predictions(plan.notes, chosen, out, setting=setting, jobs=jobs, resume=resume, say=say)
     for line in summary if notes else summary[1:]:
         say(line)
 
