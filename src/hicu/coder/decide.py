@@ -72,6 +72,9 @@ class Decider:
     def ranking(self, batch: ScoredBatch, row: int, top: int) -> list[ScoredCode]:
         return [self._scored_code(choice) for choice in self.rule.ranking(batch.scores, row, top)]
 
+    def rankings(self, batch: ScoredBatch, top: int) -> list[list[ScoredCode]]:
+        return [list(map(self._scored_code, choices)) for choices in self.rule.rankings(batch.scores, top)]
+
     def reading(self, text: str, batch: ScoredBatch, row: int) -> Reading:
         """The scorer's reading of a note, if it made one."""
         return batch.readings[row] if batch.readings else self._reader.read(text)

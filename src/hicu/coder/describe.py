@@ -6,7 +6,6 @@ from dataclasses import replace
 from hicu.coder.model import FittedModel
 from hicu.coder.predictions import Suggestion
 from hicu.decisions.answers import Answer, ScoredCode
-from hicu.hierarchy.standards import system_name
 from hicu.scorers.base import ScoredBatch
 from hicu.text.tokens import Span
 
@@ -14,12 +13,12 @@ _SCORE_DIGITS = 7  # all that a 32-bit score holds
 
 
 def suggestions(
-    fitted: FittedModel, batch: ScoredBatch, row: int, answers: Sequence[Answer], top: int
+    fitted: FittedModel, batch: ScoredBatch, row: int, answers: Sequence[Answer], ranking: Sequence[ScoredCode]
 ) -> tuple[Suggestion, ...]:
     """Best first. A code is listed once, and an answer's form of it goes before the ranking's."""
     decided = [scored for answer in answers for scored in (*answer.codes, *answer.left_out)]
     replaced_nodes = {scored.picked_beneath for scored in decided}
-    ranking = [scored for scored in fitted.decider.ranking(batch, row, top) if scored.code not in replaced_nodes]
+    ranking = [scored for scored in ranking if scored.code not in replaced_nodes]
     shown: dict[str, ScoredCode] = {}
     for scored in (*decided, *ranking):
         shown.setdefault(scored.code, scored)
@@ -62,10 +61,7 @@ def _rounded(score: float) -> float:
 def _suggestion(
     fitted: FittedModel, scored: ScoredCode, *, evidence: Sequence[Span], reasons: Sequence[str], is_remembered: bool
 ) -> Suggestion:
-    hierarchy = fitted.hierarchy
-    node = hierarchy[scored.code]
-    path = hierarchy.path(scored.code)
-    lineage = [hierarchy[code] for code in (*path, scored.code)]
+    node, path, grouping, system = fitted.place_of(scored.code)
     is_label = not scored.backed_off and not scored.picked_beneath
     picked_by = "memory" if is_remembered and is_label else ""
     if scored.picked_beneath and fitted.picker:
@@ -80,7 +76,7 @@ def _suggestion(
         evidence=tuple(evidence),
         collapsed=is_label and scored.code in fitted.collapsed,
         picked_by="synonym" if scored.is_listed else picked_by,
-        groups={step.kind: {"code": step.code, "title": step.title} for step in lineage if step.kind},
+        groups={step.kind: {"code": step.code, "title": step.title} for step in grouping},
         reasons=tuple(dict.fromkeys(reasons)),
-        system=system_name(hierarchy, scored.code),
+        system=system,
     )

@@ -1,9 +1,10 @@
 """The inside of a coder."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +14,24 @@ from hicu.coder.decide import Decider
 from hicu.coder.training_record import TrainingRecord
 from hicu.decisions.rule import DecisionRule
 from hicu.guidelines import guidelines_for
+from hicu.hierarchy.standards import system_name
 from hicu.hierarchy.surface import Surface
+from hicu.hierarchy.system import Node
 from hicu.hierarchy.tree import Hierarchy
 from hicu.scorers.base import ScoredBatch, Scorer, batches
 from hicu.scorers.carried import CarriedPicker, CarriedScorer, CarriedSurface
 from hicu.scorers.local import LeafPicker
 from hicu.text.tokens import has_words
 from hicu.utils.sparse import Matrix, kept, row_of_entries, stacked
+
+
+class Place(NamedTuple):
+    """Where a code stands in the hierarchy."""
+
+    node: Node
+    path: tuple[str, ...]
+    grouping: list[Node]  # the steps of its path, itself included, that are of a named kind
+    system: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +94,19 @@ class FittedModel:
             renamed=renamed,
             certificate=None,
         )
+
+    @cached_property
+    def place_of(self) -> Callable[[str], Place]:
+        """Cached, since the same codes are suggested again and again."""
+        hierarchy = self.hierarchy
+
+        @cache
+        def place_of(code: str) -> Place:
+            path = hierarchy.path(code)
+            grouping = [hierarchy[step] for step in (*path, code) if hierarchy[step].kind]
+            return Place(hierarchy[code], path, grouping, system_name(hierarchy, code))
+
+        return place_of
 
     @cached_property
     def decider(self) -> Decider:

@@ -117,9 +117,10 @@ def _predict_readable(fitted: FittedModel, notes: list[Note], request: _Request)
     decided = fitted.decider.decide(notes, batch, request.options)
     judged = triage(fitted, notes, batch, [answers[0] for answers in decided], split=request.split)
     lifted = fitted.rule.node_probabilities(batch.scores, fitted.decider.tree) if request.ancestors else None
+    rankings = fitted.decider.rankings(batch, request.top)
     predictions = []
     for row, answers in enumerate(decided):
-        described = suggestions(fitted, batch, row, answers, request.top)
+        described = suggestions(fitted, batch, row, answers, rankings[row])
         prediction = replace(
             _uncoded(fitted, notes[row]),
             status="coded" if answers[0].codes else "abstained",

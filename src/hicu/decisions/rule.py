@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from hicu.decisions.calibration import Curve, log_odds
 from hicu.decisions.thresholds import best_threshold
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.tree import Hierarchy
-from hicu.utils.sparse import Matrix, at_entries, best, indicator, ranked
+from hicu.utils.sparse import Matrix, at_entries, best, indicator, kept, order_within, ranked, row_of_entries
 
 _CONTENDERS = 100  # the best labels of a text, which calibration and back-off consider
 
@@ -60,15 +61,23 @@ class DecisionRule:
 
     def ranking(self, scores: Matrix, row: int, top: int) -> list[Choice]:
         entries = ranked(scores, row, top)
-        best_scores = scores.data[entries]
-        probabilities = self.probabilities(best_scores)
-        return list(map(Choice, scores.indices[entries].tolist(), best_scores.tolist(), probabilities.tolist()))
+        return self._choices(scores.indices[entries], scores.data[entries])
+
+    def rankings(self, scores: Matrix, top: int) -> list[list[Choice]]:
+        """The ranking of every text, which is far quicker than one by one."""
+        return self._in_order(best(scores, top))
 
     def answers(self, scores: Matrix) -> list[list[Choice]]:
         """The best label of each text, or all that reach the threshold."""
-        rows = np.split(scores.data, scores.indptr[1:-1])
-        numbers = (1 if self.single_label else int(np.count_nonzero(row >= self.threshold)) for row in rows)
-        return [self.ranking(scores, row, number) if number else [] for row, number in enumerate(numbers)]
+        return self._in_order(best(scores, 1) if self.single_label else kept(scores, scores.data >= self.threshold))
+
+    def _in_order(self, scores: Matrix) -> list[list[Choice]]:
+        order = order_within(row_of_entries(scores), scores.data)
+        choices = self._choices(scores.indices[order], scores.data[order])
+        return [choices[start:end] for start, end in pairwise(scores.indptr.tolist())]
+
+    def _choices(self, labels: np.ndarray, scores: np.ndarray) -> list[Choice]:
+        return list(map(Choice, labels.tolist(), scores.tolist(), self.probabilities(scores).tolist()))
 
     def confident_answers(self, scores: Matrix, tree: LabelTree, levels: Sequence[float]) -> list[list[list[Choice]]]:
         """For each level of confidence and each text, the deepest nodes that reach it."""
