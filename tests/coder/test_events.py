@@ -5,7 +5,28 @@ def coded(coder, text, **options):
     return coder.suggest([text], **options)[0]
 
 
-@pytest.mark.parametrize("joint", [" and ", ", ", ",", "/", " / ", " with ", "; ", " & ", " + ", " AND ", " w/ ", ". "])
+@pytest.mark.parametrize(
+    "joint",
+    [
+        " and ",
+        ", ",
+        ",",
+        "/",
+        " / ",
+        " with ",
+        "; ",
+        " & ",
+        " + ",
+        " AND ",
+        " w/ ",
+        ". ",
+        ".",
+        " - ",
+        "\\",
+        " due to ",
+        " 2) ",
+    ],
+)
 def test_two_events_are_flagged_and_split_with_their_own_evidence(verbatim_coder, joint):
     text = f"Nausea{joint}headache"
     assert coded(verbatim_coder, text).flags[:1] == ("several_events",)
@@ -24,6 +45,7 @@ def test_two_events_are_flagged_and_split_with_their_own_evidence(verbatim_coder
         ("rash, severe", "E10"),
         ("Severe, worsening headache", "E2"),
         ("rash, grade 3", "E10"),
+        ("Nausea, CTCAE grade 2", "E1"),
         ("nausea 3/10", "E1"),
         ("rash at 1,000 mg/day", "E10"),
         ("nausea and", "E1"),
@@ -55,6 +77,16 @@ def test_each_event_gets_its_code(verbatim_coder, text, codes):
 def test_a_denied_event_is_flagged_unless_the_denial_is_the_term(verbatim_coder):
     assert "denied" in coded(verbatim_coder, "denies nausea").flags
     assert coded(verbatim_coder, "no therapeutic response").flags == ()
+
+
+@pytest.mark.parametrize("text", ["nausea headache", "Headache (nausea)", "rash: abdominal pain"])
+def test_two_terms_with_no_separator_are_flagged(verbatim_coder, text):
+    assert "several_events" in coded(verbatim_coder, text).flags
+
+
+@pytest.mark.parametrize("text", ["mother had gastric ulcer", "prophylaxis for nausea"])
+def test_an_event_that_the_patient_did_not_have_is_flagged(verbatim_coder, text):
+    assert "no_event" in coded(verbatim_coder, text).flags
 
 
 def test_an_answer_that_means_nothing_is_flagged(verbatim_coder):

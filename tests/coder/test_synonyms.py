@@ -1,5 +1,5 @@
 import pytest
-from helpers import write_table
+from helpers import EVENT_TREE, write_table
 
 import hicu
 
@@ -18,6 +18,12 @@ def test_an_entry_serves_a_part_of_a_split_verbatim_and_may_have_two_codes(verba
     split, both = verbatim_coder.suggest(["rash and sore head", "Sick and spotty"], synonyms=path, split=True)
     assert split.codes == ("E10", "E2")
     assert (both.codes, both.flags) == (("E1", "E10"), ())
+
+
+def test_an_entry_within_a_verbatim_does_not_hide_its_other_event():
+    coder = hicu.train(None, EVENT_TREE)
+    (prediction,) = coder.suggest(["queasy and headache"], synonyms={"queasy": "E1"}, split=True)
+    assert (prediction.codes, prediction.flags) == (("E1", "E2"), ("several_events",))
 
 
 def test_an_entry_within_a_note_counts_unless_it_is_denied(trained):

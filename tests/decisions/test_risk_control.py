@@ -4,7 +4,11 @@ from mapie.risk_control.methods import compute_hoeffding_bentkus_p_value
 from scipy.stats import binomtest
 
 from hicu.decisions import risk_control
-from hicu.decisions.risk_control import Audit, lowest_safe_threshold, units_needed
+from hicu.decisions.risk_control import Audit, units_needed
+
+
+def lowest_safe_threshold(audit, precision):
+    return risk_control.lowest_safe_threshold(audit, precision, (0.98, 0.9, 0.6))
 
 
 def independent(confidence, is_wrong):

@@ -2,7 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from helpers import EVENT_TREE, TREE, notes, verbatims, write_corpus
+from helpers import EVENT_TREE, TREE, notes, verbatims, write_corpus, write_table
 
 import hicu
 from hicu import Corpus
@@ -79,6 +79,21 @@ def test_a_training_row_is_refused_also_after_saving_and_updating(verbatim_coder
     hicu.update(verbatim_coder, EVENT_TREE)[0].save(tmp_path)
     with pytest.raises(hicu.HicuError, match=r"1 row with the id and the text.*v0-7"):
         hicu.certify(hicu.Coder.load(tmp_path), Corpus([*AUDIT, verbatims(400)[7]]), precision=0.98)
+
+
+@pytest.mark.parametrize("with_patients", [True, False])
+def test_a_table_with_no_ids_is_known_by_its_rows_and_not_by_its_name(tmp_path, with_patients):
+    def table(path, corpus):
+        path.parent.mkdir(exist_ok=True)
+        rows = [(d.text, d.codes[0], d.id if with_patients else "") for d in corpus]
+        return hicu.read_corpus(write_table(path, [("text", "codes", "patient"), *rows]))
+
+    coder = hicu.train(table(tmp_path / "ae.csv", verbatims(400)), EVENT_TREE, model="nb")
+    assert hicu.certify(coder, table(tmp_path / "new" / "ae.csv", AUDIT), precision=0.9)[1]["passed"]
+    with pytest.raises(hicu.HicuError, match="trained or tuned on"):
+        hicu.certify(
+            coder, table(tmp_path / "copy.csv", verbatims(400).subset(range(with_patients, 400))), precision=0.9
+        )
 
 
 def test_an_update_or_an_upgrade_voids_the_certificate(certified, tmp_path, monkeypatch, caplog):

@@ -35,6 +35,7 @@ class Options:
     confidences: Sequence[float] = ()
     assignable_only: bool = False
     synonyms: SynonymList | None = None
+    finds_synonyms_within: bool = False  # as in a note. A verbatim must match an entry whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +94,7 @@ class Decider:
             answer = Answer([self._scored_code(choice) for choice in choices])
             if not confidence:  # a picked code has no probability of its own, so it meets no confidence
                 answer = self._pick_beneath_collapsed(note, answer)
-            if options.synonyms and not self.rule.single_label:
+            if options.synonyms and options.finds_synonyms_within:
                 answer = self._add_listed_mentions(note, batch, row, answer, options.synonyms)
             answer = self._apply_guidelines(note, batch, row, answer, confidence)
         if options.assignable_only:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hicu.coder.flags import UNLIKE_AUDIT
 from hicu.coder.model import FittedModel
+from hicu.coder.predictions import Prediction
 
 _WINDOW = 500  # the latest texts
 _CHECK_EVERY = 100
@@ -18,6 +19,12 @@ class _Audited(NamedTuple):
     texts: int
     unlike_share: float
     coverage: float
+
+
+def is_watched(prediction: Prediction) -> bool:
+    """An error, or an answer from the synonym list, says nothing about how the texts have changed."""
+    is_listed = any(suggestion.picked_by == "synonym" for suggestion in prediction.suggestions)
+    return prediction.status != "error" and not is_listed
 
 
 class DriftMonitor:

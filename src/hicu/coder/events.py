@@ -13,21 +13,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hicu.coder.model import FittedModel
-from hicu.scorers.base import ScoredBatch, batches
-from hicu.text.spelling import skeleton, uninflector
+from hicu.coder.term_match import Match, bag_of_words, holds_two_terms, match, match_all
+from hicu.scorers.base import ScoredBatch
 from hicu.text.tokens import WORD, Span, fold
 
 _UNITS = r"[mdµuc]?l|kg|m ?2|mm ?3?|min|hr?|d|day|week|mol|hpf"
+_LINKS = r"(?:accompanied|caused)\s+by|(?:associated\s+|along\s+)?with|w/(?!o\b)|(?:due|secondary|leading)\s+to|con"
+_CONJUNCTIONS = r"and/or|and|or(?!\s+equal)|plus|as\s+well\s+as|followed\s+by|then|y"
 _SEPARATOR = re.compile(
-    rf"""(?: \b(?: and/or | and | or(?!\s+equal) | plus | with | w/(?!o\b) | as\s+well\s+as | followed\s+by | then
-                 | accompanied\s+by | associated\s+with | along\s+with | y | con )(?![\w-])\s*
-           | (?<!\d), | ,(?!\d{{3}}\b|\d\d?\b) | [;&\n] | \+(?=\s*[a-z]{{3}}) | (?<=[a-z]{{4}})\.\s
-           | (?<!\b[a-z])/(?!\s*(?:{_UNITS})\b|\d) | (?<=\b[a-z])/(?!\s*(?:{_UNITS}|[a-z])\b|\d) )""",
+    rf"""\b(?:{_CONJUNCTIONS}|{_LINKS})(?![\w-])\s*
+       | (?<!\d), | ,(?!\d{{3}}\b|\d\d?\b)                           # not within a number
+       | (?<!\b[a-z])/(?!\s*(?:{_UNITS})\b|\d)                       # nor within a unit, a score
+       | (?<=\b[a-z])/(?!\s*(?:{_UNITS}|[a-z])\b|\d)                 # or shorthand such as s/p
+       | [;&\\\n] | \s[-+\u2013\u2014]\s | (?<=[a-z]{{4}})\+(?=[a-z]{{3}})
+       | (?<=[a-z]{{3}})\.(?=\s*[a-z]{{3}}) | (?<!\S)\(?\d[).]\s     # a full stop, or a list's number
+    """,
     re.IGNORECASE | re.VERBOSE,
 )
-_WITH = re.compile(r"\b(?:with|w/|con\b)", re.IGNORECASE)
+_LINK = re.compile(rf"\b(?:{_LINKS})(?![\w-])", re.IGNORECASE)
 _PREPOSITIONS = {"in", "of", "on", "at", "de", "en"}
-_CANDIDATES = 5  # the best codes of a phrase, whose terms it may be one of
 _MOST_BORROWED = 4  # words
 _BORROWING_GAIN = 0.15  # in score: what a wording that is no known term must add to be preferred
 
@@ -40,62 +44,30 @@ class Event(NamedTuple):
 
 class Events(NamedTuple):
     parts: list[Event]
-    may_be_one: bool  # "pain with urination": the whole says more than the parts, so it is flagged but not split
-
-
-class _Match(NamedTuple):
-    """How well a phrase names a single code."""
-
-    label: int = -1
-    score: float = 0.0
-    is_known: bool = False  # it is a term of the code, or was always given the code
+    may_be_one: bool  # flagged but not split: "pain with urination" says more than its parts, or has no separator
 
 
 def find_events(
     fitted: FittedModel, texts: Sequence[str], batch: ScoredBatch, rows: Sequence[int]
 ) -> dict[int, Events]:
     """The events of those rows of a batch that have several."""
-    stretches = {row: found for row in rows if len(found := _stretches(texts[row])) > 1}
-    wholes = {row: _match(fitted, texts[row], batch, row) for row in stretches}
-    stretches = {row: found for row, found in stretches.items() if not wholes[row].is_known}
+    has_two_words = (row for row in rows if not texts[row].isalnum())
+    wholes = {row: match(fitted, texts[row], batch, row) for row in has_two_words}
+    wholes = {row: whole for row, whole in wholes.items() if not whole.is_known}
+    stretches = {row: found for row in wholes if len(found := _stretches(texts[row])) > 1}
     phrases = {texts[row][start:end] for row, found in stretches.items() for start, end in found}
-    qualifiers = _matches(fitted, set(filter(_only_qualifies, phrases)))
-    no_events = {phrase for phrase, match in qualifiers.items() if not match.is_known}  # a team may code "fatal"
+    qualifiers = match_all(fitted, set(filter(_only_qualifies, phrases)))
+    no_events = {phrase for phrase, found in qualifiers.items() if not found.is_known}  # a team may code "fatal"
     pieces = {row: _pieces(texts[row], found, no_events) for row, found in stretches.items()}
     pieces = {row: found for row, found in pieces.items() if len(found) > 1}
     wordings = {event.phrase for row, found in pieces.items() for event in _every_wording(texts[row], found)}
-    matches = _matches(fitted, wordings)
-    return {row: _events(texts[row], found, wholes[row], matches) for row, found in pieces.items()}
-
-
-def _matches(fitted: FittedModel, phrases: set[str]) -> dict[str, _Match]:
-    matches: dict[str, _Match] = {}
-    for texts in batches(sorted(phrases), len):
-        batch = fitted.read(texts)
-        matches |= {phrase: _match(fitted, phrase, batch, row) for row, phrase in enumerate(texts)}
-    return matches
-
-
-def is_known_term(fitted: FittedModel, text: str, batch: ScoredBatch, row: int) -> bool:
-    return _match(fitted, text, batch, row).is_known
-
-
-def _match(fitted: FittedModel, phrase: str, batch: ScoredBatch, row: int) -> _Match:
-    ranking = fitted.rule.ranking(batch.scores, row, _CANDIDATES)
-    if not ranking:
-        return _Match()
-    remembered = [choice for choice in ranking if (row, choice.label) in batch.remembered]
-    nodes = [fitted.hierarchy[fitted.scorer.labels[choice.label]] for choice in ranking]
-    words = _bag_of_words(phrase, fitted.language)
-    is_term = any(
-        _bag_of_words(term, fitted.language) == words for node in nodes for term in (node.title, *node.synonyms)
-    )
-    return _Match(ranking[0].label, ranking[0].probability, len(remembered) == 1 or (is_term and not remembered))
-
-
-def _bag_of_words(phrase: str, language: str) -> list[str]:
-    uninflected = uninflector(language)
-    return sorted(skeleton(uninflected(word)) for word in WORD.findall(phrase))
+    matches = match_all(fitted, wordings)
+    events = {row: _events(texts[row], found, wholes[row], matches) for row, found in pieces.items()}
+    for row in wholes.keys() - events.keys():
+        written_out = " ".join(fitted.decider.reading(texts[row], batch, row).folded)
+        if holds_two_terms(wholes[row], bag_of_words(written_out, fitted.language)):
+            events[row] = Events([], may_be_one=True)
+    return events
 
 
 @cache
@@ -151,7 +123,7 @@ def _every_wording(text: str, pieces: Sequence[Span]) -> list[Event]:
     return [*(_event(text, piece) for piece in (*pieces, *joined)), *borrowing]
 
 
-def _events(text: str, pieces: Sequence[Span], whole: _Match, matches: dict[str, _Match]) -> Events:
+def _events(text: str, pieces: Sequence[Span], whole: Match, matches: dict[str, Match]) -> Events:
     parts = []
     waiting = list(pieces)
     while waiting:
@@ -163,23 +135,23 @@ def _events(text: str, pieces: Sequence[Span], whole: _Match, matches: dict[str,
         else:
             parts.append(_best_wording(text, pieces, piece, matches))
     found = [matches[part.phrase] for part in parts]
-    is_joined_by_with = len(pieces) == 2 and bool(_WITH.search(text, pieces[0].end, pieces[1].start))
-    whole_says_more = all(whole.label != match.label for match in found) and whole.score > min(m.score for m in found)
-    return Events(parts, may_be_one=is_joined_by_with and whole_says_more)
+    is_linked = len(pieces) == 2 and bool(_LINK.search(text, pieces[0].end, pieces[1].start))
+    whole_says_more = all(whole.label != part.label for part in found) and whole.score > min(m.score for m in found)
+    return Events(parts, may_be_one=is_linked and whole_says_more)
 
 
-def _best_wording(text: str, pieces: Sequence[Span], piece: Span, matches: dict[str, _Match]) -> Event:
+def _best_wording(text: str, pieces: Sequence[Span], piece: Span, matches: dict[str, Match]) -> Event:
     alone = _event(text, piece)
     plain = matches[alone.phrase]
     others = {matches[text[slice(*other)]].label for other in pieces if other != piece}
 
     def is_better(event: Event) -> bool:
-        match = matches[event.phrase]
-        if match.label in others:  # the borrowed words have taken it over
+        borrowing = matches[event.phrase]
+        if borrowing.label in others:  # the borrowed words have taken it over
             return False
         if not plain.is_known:
-            return match.is_known or match.score > plain.score + _BORROWING_GAIN
-        return match.is_known and _names_a_place(text, piece, event.spans[1])
+            return borrowing.is_known or borrowing.score > plain.score + _BORROWING_GAIN
+        return borrowing.is_known and _names_a_place(text, piece, event.spans[1])
 
     better = filter(is_better, _borrowings(text, pieces, piece))
     return max(better, key=lambda event: (matches[event.phrase].is_known, matches[event.phrase].score), default=alone)

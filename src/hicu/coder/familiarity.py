@@ -1,7 +1,7 @@
 """Whether a text is like those that were audited, judged by its length and its words. No label is used."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -33,9 +33,10 @@ class Familiarity:
     ) -> tuple["Familiarity", list[bool]]:
         """Also whether each audited note is like the other units' notes. `terms` are those of each note's answer."""
         words = [_distinct_words([note.text]) for note in notes]
-        units_with_word = Counter(word for _, word in {(u, w) for u, ws in zip(units, words, strict=True) for w in ws})
+        uses = {(unit, word) for unit, of_note in zip(units, words, strict=True) for word in of_note}
+        units_with_word = Counter(word for _, word in uses)
         shared = {word for word, count in units_with_word.items() if count > 1}
-        shares = [_new_share(ws, ws - shared, answer) for ws, answer in zip(words, terms, strict=True)]
+        shares = [_new_share(of_note, of_note - shared, known) for of_note, known in zip(words, terms, strict=True)]
         lengths = [len(WORD.findall(note.text)) for note in notes]
         familiarity = cls(
             salt=salt.hex(),
@@ -57,7 +58,7 @@ class Familiarity:
         return _new_share(words, unaudited, terms) <= self.most_new_words
 
     @cached_property
-    def _was_audited(self) -> Any:
+    def _was_audited(self) -> Callable[[str], bool]:
         salt = bytes.fromhex(self.salt)
         return lru_cache(maxsize=100_000)(lambda word: salted_hash(salt, word) in self.words)
 

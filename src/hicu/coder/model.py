@@ -70,6 +70,10 @@ class FittedModel:
         """Whether its texts are reports of one event each: it gives one code, or its codes are MedDRA's."""
         return self.rule.single_label or any(system.name == "meddra" for system in self.hierarchy.systems)
 
+    def reads_verbatims(self, split: bool) -> bool:
+        """Asking to split says that the texts are verbatims. Guidelines, though, code a text as a whole."""
+        return self.codes_verbatims or (split and not self.follows_guidelines)
+
     @property
     def codes(self) -> set[str]:
         """The codes that the model can give, or has learnt from."""

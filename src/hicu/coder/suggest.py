@@ -17,6 +17,8 @@ from hicu.errors import HicuError
 from hicu.scorers.base import batches
 from hicu.text.tokens import has_words
 
+_NO_ANSWER = frozenset({flags.DENIED, flags.NO_EVENT, flags.WEAK_ANSWER})  # of one event of a verbatim
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Request:
@@ -68,6 +70,7 @@ def predict(
         confidences=confidence_levels(fitted, min_confidence),
         assignable_only=fitted.assignable_only if assignable_only is None else assignable_only,
         synonyms=synonyms,
+        finds_synonyms_within=not fitted.reads_verbatims(split),
     )
     is_as_audited = not voids_certificate(fitted, min_confidence, assignable_only)
     request = _Request(options=options, top=top, split=split, ancestors=ancestors, is_as_audited=is_as_audited)
@@ -164,10 +167,10 @@ def _tiers(levels: Sequence[float], answers: Sequence[Iterable[str]]) -> tuple[T
 
 
 def _joined(whole: Prediction, parts: Sequence[tuple[Event, Prediction]], levels: Sequence[float]) -> Prediction:
-    """A verbatim's prediction from those of its events. A denied event is suggested, and is no part of the answer."""
+    """A verbatim's prediction from those of its events. A denied or weak one is suggested, and is not in the answer."""
     if failed := [part for _, part in parts if part.error]:
         return replace(failed[0], id=whole.id)
-    asserted = [part for event, part in parts if not event.is_denied and flags.DENIED not in part.flags]
+    asserted = [part for event, part in parts if not event.is_denied and _NO_ANSWER.isdisjoint(part.flags)]
     codes = tuple(dict.fromkeys(code for part in asserted for code in part.codes))
     answered = [(event, found) for event, part in parts for found in part.suggestions if found.code in part.codes]
     ranked = [(event, found) for event, part in parts for found in part.suggestions]

@@ -28,27 +28,32 @@ class SynonymList:
     @classmethod
     def of(cls, phrases: Mapping[str, str | Sequence[str]], hierarchy: Hierarchy) -> "SynonymList":
         listed = ((phrase, [codes] if isinstance(codes, str) else codes) for phrase, codes in phrases.items())
-        return cls._from_entries(
+        entries = (
             (f"entry {number}", phrase, tuple(map(hierarchy.resolve, codes)))
             for number, (phrase, codes) in enumerate(listed, 1)
         )
+        return cls._from_entries(entries, hierarchy)
 
     @classmethod
     def read(cls, path: Path, hierarchy: Hierarchy) -> "SynonymList":
         """A table of `code` and `synonym`. A row may have several synonyms joined by `|`, and codes joined by `;`."""
         rows = read_rows(path, ["code"])
-        return cls._from_entries(entry for row in rows for entry in _entries_of(row, path, hierarchy))
+        return cls._from_entries((entry for row in rows for entry in _entries_of(row, path, hierarchy)), hierarchy)
 
     @classmethod
     def from_source(cls, source: SynonymSource, hierarchy: Hierarchy) -> "SynonymList":
         return cls.of(source, hierarchy) if isinstance(source, Mapping) else cls.read(Path(source), hierarchy)
 
     @classmethod
-    def _from_entries(cls, entries: Iterable[tuple[str, str, tuple[str, ...]]]) -> "SynonymList":
+    def _from_entries(cls, entries: Iterable[tuple[str, str, tuple[str, ...]]], hierarchy: Hierarchy) -> "SynonymList":
         """Each has its place, its phrase and its codes. A phrase is note text, so no message quotes it."""
         listed: dict[str, tuple[str, tuple[str, ...]]] = {}
         for place, phrase, codes in entries:
             codes = tuple(dict.fromkeys(codes))
+            if retired := next((code for code in codes if hierarchy[code].retired), None):
+                raise HicuError(
+                    f"{place}: {retired} is no longer current. Give {hierarchy.current(retired)} or another."
+                )
             first_place, first_codes = listed.setdefault(verbatim_key(phrase), (place, codes))
             if set(codes) != set(first_codes):
                 raise HicuError(

@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from hicu.coder import flags
-from hicu.coder.events import Events, find_events, is_known_term
+from hicu.coder.events import Events, find_events
 from hicu.coder.model import FittedModel
+from hicu.coder.term_match import match
 from hicu.corpus.notes import Note
 from hicu.decisions.answers import Answer
 from hicu.scorers.base import ScoredBatch
 from hicu.text.reading import Context, Reading, Role
-from hicu.text.tokens import PHRASE_WORDS, Span
+from hicu.text.tokens import PHRASE_WORDS, WORD, Span
 
 _LONGEST_VERBATIM = 4 * PHRASE_WORDS  # words; a longer text is a note
 _WEAK_SCORE = 0.2  # an answer that is wrong four times in five says little
 _RIVALS = 5  # the best codes outside an answer, which its confidence counts against it
+_NO_EVENT = Context.FAMILY | Context.OTHER_PERSON | Context.HYPOTHETICAL
 
 NEVER = -1.0  # the confidence of an answer that may not pass, however sure the model is
 
@@ -41,10 +44,11 @@ def triage(
     """Confidences are worked out for a certified model, or if `rated`. A phrase of the synonym list has no flag."""
     texts = [note.text for note in notes]
     verbatims = []
-    if split or fitted.codes_verbatims:
+    if fitted.reads_verbatims(split):
         verbatims = [row for row, text in enumerate(texts) if _is_verbatim(text) and not answers[row].is_listed]
     events = find_events(fitted, texts, batch, verbatims)
-    denied = {row for row in verbatims if _has_denial(fitted, texts[row], batch, row)}
+    contexts = {row: _context(fitted, texts[row], batch, row) for row in verbatims}
+    denied = {row for row, context in contexts.items() if context & Context.DENIED}
     for row in denied.intersection(events):
         events[row] = _with_denials(events[row], fitted.decider.reading(texts[row], batch, row))
     certificate = fitted.certificate
@@ -56,6 +60,7 @@ def triage(
         raised = {
             flags.SEVERAL_EVENTS: row in events,
             flags.DENIED: row in denied,
+            flags.NO_EVENT: bool(contexts.get(row, Context.PRESENT) & _NO_EVENT),
             flags.WEAK_ANSWER: bool(answer.codes) and max(scored.probability for scored in answer.codes) < _WEAK_SCORE,
             flags.UNLIKE_AUDIT: is_unlike and not answer.is_listed,
         }
@@ -67,14 +72,17 @@ def triage(
 
 
 def _is_verbatim(text: str) -> bool:
-    return len(text.split(maxsplit=_LONGEST_VERBATIM)) <= _LONGEST_VERBATIM
+    return sum(1 for _ in islice(WORD.finditer(text), _LONGEST_VERBATIM + 1)) <= _LONGEST_VERBATIM
 
 
-def _has_denial(fitted: FittedModel, text: str, batch: ScoredBatch, row: int) -> bool:
-    """A term such as "no therapeutic response" is an event, and denies none."""
+def _context(fitted: FittedModel, text: str, batch: ScoredBatch, row: int) -> Context:
+    """What a verbatim says of its event. A term such as "no therapeutic response" is an event, and denies none."""
     reading = fitted.decider.reading(text, batch, row)
-    is_denied = reading.has(Context.DENIED) & ~reading.plays(Role.CUE | Role.FILLER)
-    return bool(is_denied.any()) and not is_known_term(fitted, text, batch, row)
+    if not reading.scopes:
+        return Context.PRESENT
+    contexts = reading.context[~reading.plays(Role.CUE | Role.FILLER)]
+    context = Context(int(np.bitwise_or.reduce(contexts, initial=0)))
+    return Context.PRESENT if context and match(fitted, text, batch, row).is_known else context
 
 
 def _with_denials(events: Events, reading: Reading) -> Events:

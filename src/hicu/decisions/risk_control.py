@@ -7,6 +7,7 @@ threshold passes wrongly is at most `1 - CONFIDENCE`, whatever the sample's size
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,10 +15,9 @@ import numpy as np
 from scipy.special import bdtr, expit, rel_entr
 
 CONFIDENCE = 0.95
-# Neither of these may depend on the sample. The grid is even in log-odds, and runs from nearly 1 to 0.
-GRID = np.append(expit(np.arange(9, -6, -0.025)), 0.0)
+GRID = np.append(expit(np.arange(12, -6, -0.025)), 0.0)  # even in log-odds. It may not depend on the sample
 # A small sample has too few rows above a strict start, and a weak model too many errors above a loose one.
-_STARTS = (0.98, 0.9, 0.6)
+STARTS = 3
 _MOST_UNITS = 10**7
 _CURVE_POINTS = 100
 
@@ -82,14 +82,13 @@ def hoeffding_bentkus_p_value(total_loss: float, trials: int, allowed: float) ->
     return min(hoeffding, bentkus)
 
 
-def lowest_safe_threshold(audit: Audit, precision: float, floor: float = 0.0) -> float | None:
-    """None if the audit supports no threshold at or above `floor`."""
-    starts = {int(np.argmax(start >= GRID)) for start in _STARTS}
+def lowest_safe_threshold(audit: Audit, precision: float, starts: Sequence[float], floor: float = 0.0) -> float | None:
+    """None if the audit supports no threshold. The `STARTS` starting points are chosen without sight of the sample."""
+    thresholds = np.union1d(GRID[floor <= GRID], starts)[::-1]
     lowest = None
     level = 0.0
-    for step, threshold in enumerate(GRID[floor <= GRID].tolist()):
-        if step in starts:
-            level += (1 - CONFIDENCE) / len(starts)
+    for threshold in thresholds.tolist():
+        level += starts.count(threshold) * (1 - CONFIDENCE) / STARTS
         if level and audit.p_value(threshold, precision) <= level:
             lowest = threshold
         else:
@@ -99,7 +98,7 @@ def lowest_safe_threshold(audit: Audit, precision: float, floor: float = 0.0) ->
 
 def units_needed(precision: float, error: float = 0.0, *, bounded_loss: bool = False) -> int:
     """About the fewest passing units, wrong at this rate, from which a certificate can come. Exact for no error."""
-    level = (1 - CONFIDENCE) / len(_STARTS)
+    level = (1 - CONFIDENCE) / STARTS
     p_value = hoeffding_bentkus_p_value if bounded_loss else binomial_p_value
     units = math.ceil(math.log(level) / math.log(precision))
     while units < _MOST_UNITS and p_value(round(error * units), units, 1 - precision) > level:

@@ -1,6 +1,7 @@
 """From an audited sample, find which of a model's answers may pass unreviewed."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
@@ -12,7 +13,7 @@ from hicu.coder.coder import Coder, model_of
 from hicu.coder.familiarity import Familiarity
 from hicu.coder.identity import short_id
 from hicu.coder.model import FittedModel
-from hicu.coder.training_record import TrainingRecord
+from hicu.coder.training_record import TrainingRecord, is_nameless_phrase
 from hicu.coder.triage import NEVER
 from hicu.corpus.cleaning import cleaned
 from hicu.corpus.documents import Corpus
@@ -33,9 +34,10 @@ from hicu.text.tokens import has_words
 logger = logging.getLogger(__name__)
 
 _MOST_PRECISION = 0.9999  # beyond it, no audit that a team could make is large enough
-# Where most texts are easy, they would carry very doubtful answers through on the average, and on other text those are
-# the many. So no answer passes whose own chance of being wrong is more than so many times the allowed error.
-_MOST_DOUBT = 20
+# The search starts at answers whose own chance of being wrong is so many times the allowed error, and ends at the last.
+# Where most texts are easy they would carry still more doubtful answers through, and on other text those are the many.
+_DOUBTS = (1, 5, 20)
+_UNCALIBRATED_STARTS = (0.85, 0.65, 0.35)
 
 
 def certify(coder: Coder, corpus: Corpus, *, precision: float) -> tuple[Coder, dict[str, Any]]:
@@ -43,7 +45,8 @@ def certify(coder: Coder, corpus: Corpus, *, precision: float) -> tuple[Coder, d
 
     With 95% confidence, at least the share `precision` of the texts marked `auto` have their whole answer right, as
     long as they come as the audited texts did. `corpus` is a random sample of such texts, with checked codes, that the
-    model has not seen. Rows that share a patient are one unit, and all others count as independent.
+    model has not seen. Rows that share a patient are one unit, so that the promise is of the average patient;
+    all other rows count as independent.
     """
     fitted = model_of(coder)
     check_kind("corpus", corpus, Corpus, "hicu.read_corpus")
@@ -72,8 +75,8 @@ def certify_answers(
     )
     unlike = np.array(readable)[~np.array(is_familiar)]
     audit.confidence[unlike] = NEVER
-    floor = 1 - _MOST_DOUBT * (1 - precision) if fitted.counts else 0.0
-    threshold = lowest_safe_threshold(audit, precision, floor)
+    starts = [max(1 - doubt * (1 - precision), 0.0) for doubt in _DOUBTS] if fitted.counts else _UNCALIBRATED_STARTS
+    threshold = lowest_safe_threshold(audit, precision, starts, floor=starts[-1] if fitted.counts else 0.0)
     passes = audit.confidence >= (np.inf if threshold is None else threshold)
     name = short_id(fitted.card.id, precision, record.salt.hex(), audit.unit.tolist(), familiarity.to_json())
     report: dict[str, Any] = {
@@ -88,7 +91,7 @@ def certify_answers(
         "passed": int(passes.sum()),
         "passed_wrong": int(audit.is_wrong[passes].sum()),
         "coverage": float(passes.mean()),
-        "rows_needed": _rows_needed(audit, precision) if threshold is None else None,
+        "rows_needed": _rows_needed(audit, precision, starts) if threshold is None else None,
     }
     report["summary"] = _summary(report)
     certificate = Certificate(
@@ -113,7 +116,13 @@ def _refuse_training_data(fitted: FittedModel, corpus: Corpus) -> None:
     if fitted.training_record is None:
         if fitted.counts:
             logger.warning("This model is too old to know its training rows. Make sure that none is in the audit.")
-    elif seen := fitted.training_record.same_rows(list(corpus)):
+        return
+    if nameless := sum(map(is_nameless_phrase, corpus)):
+        logger.warning(
+            "%s with no id and no patient, so a training row among them may go unnoticed. Give each an id.",
+            counted(nameless, "phrase"),
+        )
+    if seen := fitted.training_record.same_rows(list(corpus)):
         raise HicuError(
             f"{counted(len(seen), 'row')} with the id and the text of one that the model was trained or tuned on: "
             f"{some((document.place for document in seen), 3)}. Audit texts that the model has not seen."
@@ -130,15 +139,14 @@ def _calibrated(fitted: FittedModel, corpus: Corpus, answers: CorpusAnswers) -> 
     return replace(rule, threshold=fitted.rule.threshold)
 
 
-def _rows_needed(audit: Audit, precision: float) -> int | None:
-    """The size of an audit like this one that could earn a certificate. None if the model is not right often enough."""
+def _rows_needed(audit: Audit, precision: float, starts: Sequence[float]) -> int | None:
+    """The size of an audit like this one that could earn a certificate. None if no size could."""
     rows = len(audit.unit)
     estimates = []
-    for point in audit.curve():
-        if point["error"] < 1 - precision:
-            units = len(np.unique(audit.unit[audit.confidence >= point["threshold"]]))
-            needed = units_needed(precision, point["error"], bounded_loss=audit.has_shared_units)
-            estimates.append(int(np.ceil(needed * rows / units)))
+    for passes in (audit.confidence >= start for start in starts):
+        if passes.any() and (error := float(audit.is_wrong[passes].mean())) < 1 - precision:
+            needed = units_needed(precision, error, bounded_loss=audit.has_shared_units)
+            estimates.append(int(np.ceil(needed * rows / len(np.unique(audit.unit[passes])))))
     return max(min(estimates), rows + 1) if estimates else None
 
 
@@ -148,7 +156,7 @@ def _summary(report: dict[str, Any]) -> str:
     if report["units"] < texts:
         units = (
             f"Rows that share a patient are one unit, and other rows count as independent: {counted(texts, 'row')} "
-            f"make {counted(report['units'], 'unit')}."
+            f"make {counted(report['units'], 'unit')}. The promise is of the average patient's share of right answers."
         )
     if report["threshold"] is not None:
         return (
@@ -162,7 +170,5 @@ def _summary(report: dict[str, Any]) -> str:
             f"The sample is too small to show {precision}: about {report['rows_needed']:,} rows like these are needed"
         )
     else:
-        cause = (
-            f"Not even the model's surest answers are right {precision} of the time. Train it further, or ask for less"
-        )
+        cause = f"No answers are sure enough, and right {precision} of the time. Train further, or ask for less"
     return f"Nothing passes unreviewed. {cause}. At best it takes {least:,} independent rows with no error. {units}"
