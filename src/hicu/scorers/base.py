@@ -136,10 +136,13 @@ class Scorer(ABC):
 
 
 def batches(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """Consecutive items, in batches small enough to score at once."""
+    """Consecutive items, in batches small enough to score at once. One that fills a batch is alone in it."""
     batch: list[Item] = []
     size = 0
     for item in items:
+        if batch and characters(item) >= 100_000:
+            yield batch
+            batch, size = [], 0
         batch.append(item)
         size += characters(item)
         if len(batch) == 256 or size >= 100_000:
