@@ -111,6 +111,8 @@ HISTORY_AND_STATUS = [
     ("Acute [stroke|I63.9] with [aphasia|R47.01].", "I63.9 R47.01"),
     ("[Diabetes|E11.9], takes metformin. Start Ozempic. Insulin was stopped.", "E11.9 Z79.84"),
     ("[Gout|M10.9]: prednisone for 5 days.", "M10.9"),
+    ("45 year old on prednisone for chronic [urticaria|L50.8].", "L50.8"),
+    ("[Acne|L70.0]. She was on warfarin in 2019. Takes naproxen every day for years.", "L70.0 Z79.1"),
     ("[Arteritis|M31.6] on chronic prednisone.", "M31.6 Z79.52"),
     ("Allergies: sulfa, latex\nAssessment: [acne|L70.0]. Doxycycline.", "L70.0 Z88.2 Z91.040"),
     ("[Acne|L70.0]. Penicillin allergy, so doxycycline.", "L70.0 Z88.0"),

@@ -14,6 +14,7 @@ from hicu.guidelines.icd10cm.phrases import NoteText
 from hicu.guidelines.icd10cm.rules import (
     certainty,
     combining,
+    drugs,
     external_causes,
     history,
     infections,
@@ -67,8 +68,8 @@ def _code_the_encounter(coding: Coding) -> None:
         infections.organisms(coding, text)
         pregnancy.pregnancy(coding, text)
         pregnancy.birth(coding, text)
-        status.long_term_drugs(coding, text)
-        status.allergies(coding, text)
+        drugs.long_term_drugs(coding, text)
+        drugs.allergies(coding, text)
         status.statuses(coding, text)
         status.body_mass_index(coding, text)
         external_causes.place_and_activity(coding, text)

@@ -9,6 +9,8 @@ from hicu.guidelines.icd10cm.tables import TableRow, table
 from hicu.text.reading import Context, Reading, Section
 from hicu.text.tokens import Span
 
+NEAR = 5  # words between a cue and what it speaks of
+
 _TABLES = ("drugs", "statuses", "organisms", "circumstances")
 _LONGEST_WITHOUT_PLURAL = 2  # letters
 _NO_ROW: TableRow = {}
@@ -47,7 +49,7 @@ _Index = dict[str, dict[str, list[_Phrase]]]
 
 def _indexed(rows: Sequence[tuple[str, TableRow]]) -> _Index:
     """Longest first. Each phrase may end in a plural."""
-    phrases = []
+    phrases: list[_Phrase] = []
     for kind, row in rows:
         for name in row["names"].split(", "):
             forms = [name, f"{name}s"] if len(name) > _LONGEST_WITHOUT_PLURAL else [name]
@@ -163,8 +165,16 @@ class NoteText:
     def section(self, place: Place) -> Section:
         return self.reading.statements[place.statement].section
 
-    def in_one_clause(self, one: Place, other: Place) -> bool:
-        return bool(self.reading.clause[one.first] == self.reading.clause[other.first])
+    def last_cue_before(self, place: Place, *kinds: str) -> str:
+        """The kind of the last of these cues that comes earlier in the statement, or ""."""
+        cues = [(cue.first, kind) for kind in kinds for cue in self.cues(kind, place.statement)]
+        return max((cue for cue in cues if cue[0] < place.first), default=(0, ""))[1]
+
+    def has_cue_after(self, place: Place, kind: str) -> bool:
+        """Whether one follows closely, in the same clause."""
+        clause = self.reading.clause
+        near = (cue for cue in self.cues(kind, place.statement) if 0 <= cue.first - place.end <= NEAR)
+        return any(clause[cue.first] == clause[place.first] for cue in near)
 
     def span(self, place: Place) -> Span:
         return self.reading.span(place.first, place.end)
