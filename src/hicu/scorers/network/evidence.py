@@ -1,7 +1,7 @@
 """The words of a note that a code attends to most."""
 
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, starmap
 
 import numpy as np
 from torch import Tensor
@@ -30,7 +30,12 @@ def attended_words(
             found.append(np.concatenate([_best_words(matches, word_of_token) for matches in blocks]))
     if not found:
         return [[] for _ in queries]
-    return [_as_spans(text, spans, candidates) for candidates in np.concatenate(found, axis=1)]
+    candidates = np.concatenate(found, axis=1)
+    in_order = np.take_along_axis(candidates, candidates[..., :1].argsort(axis=1), axis=1)
+    words, log_weights = in_order[..., 0].astype(np.int64), in_order[..., 1]
+    weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
+    by_code = zip(spans[words].tolist(), weights, strict=True)
+    return [heaviest_words(text, list(starmap(Span, pairs)), weight) for pairs, weight in by_code]
 
 
 def _best_words(matches: np.ndarray, word_of_token: np.ndarray) -> np.ndarray:
@@ -47,9 +52,3 @@ def _best_words(matches: np.ndarray, word_of_token: np.ndarray) -> np.ndarray:
         best[:, rank, 1] = matches[rows, columns]
         matches[rows, columns] = -np.inf
     return best
-
-
-def _as_spans(text: str, spans: np.ndarray, candidates: np.ndarray) -> list[Span]:
-    words, log_weights = candidates[candidates[:, 0].argsort()].T
-    in_order = [Span(*span) for span in spans[words.astype(np.int64)].tolist()]
-    return heaviest_words(text, in_order, np.exp(log_weights - log_weights.max()))
