@@ -9,6 +9,7 @@ import torch
 from helpers import QUICK, TREE, notes
 from hypothesis import given, strategies
 from scipy import sparse
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import hicu
 from hicu.coder.coder import model_of
@@ -112,6 +113,33 @@ def test_the_gpus_path_learns_in_bf16_with_a_shortlist_for_the_cpu(padded, tmp_p
     hicu.train(notes(120), TREE, dev=notes(30, seed=1), model="hicu", settings=settings).save(tmp_path / "model")
     with on_the_cpu():
         assert hicu.evaluate(hicu.Coder.load(tmp_path / "model"), notes(40, seed=2))["map"] > 0.9
+
+
+class Operations(TorchDispatchMode):
+    """Notes the name of each operation that is run."""
+
+    def __init__(self):
+        super().__init__()
+        self.names = set()
+
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        self.names.add(operation.overloadpacket.__name__)
+        return operation(*args, **kwargs or {})
+
+
+@pytest.mark.parametrize("settings", VARIANTS[:2], ids=lambda settings: settings["encoder"])
+def test_no_operation_of_the_gpus_step_has_to_tell_the_host_a_value(settings, padded, monkeypatch):
+    operations, step = Operations(), Loop.step
+
+    def watched(*arguments):
+        with operations:
+            return step(*arguments)
+
+    monkeypatch.setattr(Loop, "step", watched)
+    train(**settings, levels=1, device="cpu")
+    assert {"bmm", "_softmax_backward_data", "_fused_adamw_"} <= operations.names
+    waiting = {"_local_scalar_dense", "nonzero", "masked_select", "index", "repeat_interleave", "_unique2", "equal"}
+    assert not operations.names & waiting
 
 
 @needs_gpu

@@ -4,6 +4,7 @@ A graph records the kernels once and launches them together. It holds for inputs
 to few shapes (`packing.RoundedBatch`).
 """
 
+import os
 import threading
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
@@ -32,6 +33,7 @@ class Replayed:
 
     def __init__(self, function: Callable[..., list[Tensor]], device: torch.device) -> None:
         self._function, self._device = function, device
+        self._records = device.type == "cuda" and os.environ.get("HICU_CUDA_GRAPHS") != "0"
         self._seen: set[Hashable] = set()
         self._graphs: dict[Hashable, _Graph] = {}
         self._lock = threading.Lock()
@@ -45,7 +47,7 @@ class Replayed:
         with self._lock:
             if key not in self._graphs:
                 inputs = [to_device(array, self._device) for array in arrays]
-                if self._device.type != "cuda" or len(self._graphs) == _MOST_GRAPHS:
+                if not self._records or len(self._graphs) == _MOST_GRAPHS:
                     return self._function(*inputs, **keywords)
                 if key not in self._seen:  # the libraries choose their kernels in a first call, which no graph can hold
                     self._seen.add(key)
