@@ -1,14 +1,14 @@
-"""The default model and the terminology coder.
+"""The default model.
 
-python benchmarks/stack.py [codiesp] [untrained] [medline] [phrases] [speed] [denials] [ablation] [embeddings] [scale]
+python benchmarks/stack.py [codiesp] [medline] [phrases] [few_notes] [long_notes] [denials] [curve] [embeddings] [scale]
 
-`speed` and `denials` use the models that earlier parts leave. `embeddings` downloads a model.
+`long_notes` and `denials` use the model that `codiesp` leaves. `embeddings` downloads a model.
 """
 
 import json
 import random
 import statistics
-import time
+from pathlib import Path
 
 from running import DATA, RUNS, evaluate, hierarchy, main, settings, split, target, train_and_test
 from running import hicu as command
@@ -16,7 +16,10 @@ from running import hicu as command
 import hicu
 from hicu.corpus.labels import respelt
 from hicu.datasets.files import Imported
+from hicu.metrics.report import pair_f1
 from hicu.scorers.stack.kinds import phrase_key
+
+VISIT_NOTES = Path(__file__).parents[2] / "shared" / "data" / "aci-bench" / "dev.jsonl"
 
 
 def unseen_codes(results: dict) -> None:
@@ -26,7 +29,7 @@ def unseen_codes(results: dict) -> None:
 
 
 def codiesp() -> None:
-    for corpus, language, least in (("codiesp-es", "spanish", 0.72), ("codiesp-en", "english", 0.63)):
+    for corpus, language, least in (("codiesp-es", "spanish", 0.755), ("codiesp-en", "english", 0.67)):
         results = train_and_test(corpus, "stack", *settings(f"language={language}"), with_dev=True)
         unseen_codes(results)
         target(f"{corpus} MAP", results["map"], least=least)
@@ -46,12 +49,35 @@ def codiesp() -> None:
     target("correct codes whose first span overlaps a gold span", statistics.mean(overlaps), least=0.85)
 
 
-def untrained() -> None:
-    model = RUNS / "codiesp-en" / "terms"
-    print(f"Made in {command('train', '--hierarchy', 'icd10cm', '--out', model).seconds:.0f} s")
-    results = evaluate(model, split("codiesp-en", "test"))
-    target("codiesp-en with no training, MAP", results["map"], least=0.4)
-    target("codiesp-en with no training, micro-F1", results["micro_f1"], least=0.4)
+def few_notes() -> None:
+    """Three folds of the 67 visit notes of ACI-Bench, without external causes and Z79, as its SOURCE.md asks."""
+    corpus, untrained = hicu.read_corpus(VISIT_NOTES), hicu.Coder.load("icd10cm")
+
+    def scored(codes: tuple[str, ...]) -> list[str]:
+        return [code for code in codes if not code.startswith(("V", "W", "X", "Y", "Z79"))]
+
+    gold, of_stack, of_untrained = [], [], []
+    for fold in range(3):
+        test = corpus.subset(range(fold, len(corpus), 3))
+        stack = hicu.train(corpus.subset([row for row in range(len(corpus)) if row % 3 != fold]), untrained.hierarchy)
+        gold += [scored(document.codes) for document in test]
+        of_stack += [scored(prediction.codes) for prediction in stack.suggest(test.texts)]
+        of_untrained += [scored(prediction.codes) for prediction in untrained.suggest(test.texts)]
+    baseline = pair_f1(gold, of_untrained)
+    print(f"With no training: micro-F1 {baseline:.3f}")
+    target("the stack on aci-bench dev, micro-F1", pair_f1(gold, of_stack), least=baseline - 0.03)
+
+
+def long_notes() -> None:
+    prose = "\n".join(hicu.read_corpus(split("codiesp-en", "train")).texts) * 5
+    for name, text in {"repeated": "left fracture femur.\n" * 70_000, "prose": prose[:4_999_000]}.items():
+        seconds = []
+        for part in (text[: len(text) // 5], text):
+            (RUNS / "long.jsonl").write_text(json.dumps({"id": "1", "text": part}), "utf-8")
+            run = command("predict", RUNS / "codiesp-en" / "stack", RUNS / "long.jsonl")
+            seconds.append(run.seconds)
+        target(f"{name}, GB", run.gigabytes, most=1.5)
+        target(f"{name}, seconds over those of a fifth of it", seconds[1] / seconds[0], most=6)
 
 
 def denials() -> None:
@@ -63,26 +89,28 @@ def denials() -> None:
     names = [icd10[code].title.split(",")[0].lower() for code in codes]
     texts = {
         "has": [f"Has {name}." for name in names],
-        "denies": [f"Denies {name}, {names[at - 1]} or {names[at - 2]}." for at, name in enumerate(names)],
+        "denies": [f"Denies {name}, {names[row - 1]} or {names[row - 2]}." for row, name in enumerate(names)],
     }
-    for model in ("terms", "stack", "hicu"):
-        coder = hicu.Coder.load(RUNS / "codiesp-en" / model)
-        for kind, own in texts.items():
-            given = sum(code in prediction.codes for code, prediction in zip(codes, coder.suggest(own), strict=True))
+    for model, folder in {"no training": "icd10cm", "stack": RUNS / "codiesp-en" / "stack"}.items():
+        coder = hicu.Coder.load(folder)
+        for kind, sentences in texts.items():
+            given = sum(
+                code in prediction.codes for code, prediction in zip(codes, coder.suggest(sentences), strict=True)
+            )
             print(f"{model}, {kind}: {given} of {len(codes)} coded")
 
 
 def medline() -> None:
-    for corpus, least in (("medline-disease", 0.55), ("medline", 0.61)):
+    for corpus, least in (("medline-disease", 0.575), ("medline", 0.625)):
         results = train_and_test(corpus, "stack")
         unseen_codes(results)
         target(f"{corpus} micro-F1", results["micro_f1"], least=least)
         target(f"{corpus} peak memory, GB", results["gigabytes"], most=8)
 
 
-def phrase_scores(corpus: str, name: str, *options: str, with_dev: bool = False) -> float:
-    results = train_and_test(corpus, name, *options, with_dev=with_dev)
-    trained = hicu.read_corpus(*(split(corpus, part) for part in ("train", "dev")[: 1 + with_dev]))
+def phrase_scores(corpus: str, name: str, *options: str) -> float:
+    results = train_and_test(corpus, name, *options)
+    trained = hicu.read_corpus(split(corpus, "train"))
     seen, test = set(map(phrase_key, trained.texts)), hicu.read_corpus(split(corpus, "test"))
     new = hicu.Corpus(document for document in test if phrase_key(document.text) not in seen)
     top = hicu.evaluate(hicu.Coder.load(RUNS / corpus / name), new)["p_at_1"]
@@ -92,57 +120,26 @@ def phrase_scores(corpus: str, name: str, *options: str, with_dev: bool = False)
 
 
 def phrases() -> None:
-    for corpus, least in (("tac", 0.95), ("bc5cdr", 0.90), ("bc5cdr-abstracts", 0.93)):
+    for corpus, least in (("tac", 0.945), ("bc5cdr", 0.915)):
         target(f"{corpus} top-1", phrase_scores(corpus, "stack"), least=least)
-        phrase_scores(corpus, "stack-with-dev", with_dev=True)
 
 
-def speed() -> None:
-    """Prediction with evidence. Each model reads the dev notes to warm up, and is then timed on the test notes."""
-    for corpus in ("codiesp-en", "medline-disease"):
-        rates = {}
-        for name in ("svc", "hicu", "stack"):
-            if not (RUNS / corpus / name).exists():
-                train_and_test(corpus, name, "--model", name)
-            rounds = []
-            for _ in range(3):
-                coder, texts = hicu.Coder.load(RUNS / corpus / name), hicu.read_corpus(split(corpus, "test")).texts
-                coder.suggest(hicu.read_corpus(split(corpus, "dev")).texts)
-                started = time.perf_counter()
-                coder.suggest(texts)
-                rounds.append(len(texts) / (time.perf_counter() - started))
-            rates[name] = statistics.median(rounds)
-            peak = command("predict", RUNS / corpus / name, split(corpus, "test")).gigabytes
-            print(f"{corpus}, {name}: {rates[name]:.0f} notes/s, {peak:.2f} GB to predict")
-        target(f"{corpus} notes per second, stack over network", rates["stack"] / rates["hicu"], least=1 / 3)
-
-
-def ablation() -> None:
-    """Members are added in turn. Each model is trained on train and scored on dev, which also sets its threshold."""
-    steps = {
+def curve() -> None:
+    """Micro-F1 on medline dev, which also sets each threshold, as the training set grows."""
+    models = {
         "terms": ["--model", "terms"],
-        "ranker and associations": settings("linear=false neighbours=false network=false"),
-        "linear": settings("linear=true neighbours=false network=false"),
-        "similar notes": settings("linear=true neighbours=true network=false"),
-        "network": settings("linear=true neighbours=true network=true"),
+        "network": ["--model", "hicu"],
+        "stack": [],
+        "stack with the network": settings("network=true"),
     }
-    for corpus in ("codiesp-en", "medline-disease"):
-        model, dev = RUNS / corpus / "ablation", split(corpus, "dev")
-        for name, options in steps.items():
-            run = command(
-                "train",
-                split(corpus, "train"),
-                "--dev",
-                dev,
-                "--hierarchy",
-                hierarchy(corpus),
-                "--out",
-                model,
-                *options,
-            )
-            results = evaluate(model, dev)
-            scores = f"MAP {results['map']:.3f}, micro-F1 {results['micro_f1']:.3f}"
-            print(f"{corpus}, + {name}: {scores}, {run.seconds:.0f} s", flush=True)
+    everything, dev = hicu.read_corpus(split("medline", "train")), split("medline", "dev")
+    model = RUNS / "medline" / "curve"
+    for size in (100, 400, 1600, 6400, len(everything)):
+        sample = everything.subset(sorted(random.Random(0).sample(range(len(everything)), size)))
+        (train,) = Imported({"train": sample}).write(RUNS / "medline" / "sample")
+        for name, options in models.items():
+            run = command("train", train, "--dev", dev, "--hierarchy", hierarchy("medline"), "--out", model, *options)
+            print(f"{size} notes, {name}: {evaluate(model, dev)['micro_f1']:.3f}, {run.seconds:.0f} s", flush=True)
 
 
 def embeddings() -> None:
@@ -153,11 +150,11 @@ def scale() -> None:
     """200,000 synthetic notes, each the shuffled sentences of a medline-disease abstract. For time and memory only."""
     chance, source = random.Random(0), list(hicu.read_corpus(split("medline-disease", "train")))
 
-    def note(at: int) -> hicu.Document:
+    def note(row: int) -> hicu.Document:
         document = chance.choice(source)
         sentences = document.text.split(". ")
         return hicu.Document(
-            str(at), ". ".join(chance.sample(sentences, len(sentences))), document.codes, patient=document.id
+            str(row), ". ".join(chance.sample(sentences, len(sentences))), document.codes, patient=document.id
         )
 
     (corpus,) = Imported({"train": hicu.Corpus(map(note, range(200_000)))}).write(DATA / "scale")
@@ -168,10 +165,9 @@ def scale() -> None:
         hierarchy("medline-disease"),
         "--out",
         RUNS / "scale",
-        *settings("network=false"),
     )
     print(json.dumps({"seconds": round(run.seconds), "gigabytes": round(run.gigabytes, 2)}))
 
 
 if __name__ == "__main__":
-    main(codiesp, untrained, medline, phrases, speed, denials, ablation, embeddings, scale)
+    main(codiesp, medline, phrases, few_notes, long_notes, denials, curve, embeddings, scale)

@@ -44,14 +44,14 @@ def test_the_svc_is_scikit_learns_though_it_merges_repeated_rows_and_drops_small
     weights, dense = svc.fit_svc(features, truth, 1.0, 0), features.toarray()
     expected = LinearSVC().fit(dense, truth.indices).decision_function(dense)
     assert weights.margins(features) == pytest.approx(expected, abs=0.15)
-    assert weights.own.nnz < np.prod(weights.own.shape)
+    assert weights.per_label.nnz < np.prod(weights.per_label.shape)
 
 
 def test_worker_processes_give_the_same_weights(monkeypatch):
     features, truth = matrices(notes(40))
     alone = svc.fit_svc(features, truth, 1.0, 0)
     monkeypatch.setattr(svc, "_WORTH_WORKERS", 0)
-    assert (svc.fit_svc(features, truth, 1.0, 0).own != alone.own).nnz == 0
+    assert (svc.fit_svc(features, truth, 1.0, 0).per_label != alone.per_label).nnz == 0
 
 
 def test_a_rare_label_fitted_on_a_sample_ranks_texts_as_one_fitted_on_all(monkeypatch):

@@ -105,7 +105,7 @@ class Classifiers(LeafPicker):
             truth = indicator((document.codes for document in corpus), codes)
             rows = np.flatnonzero(np.diff(truth.indptr))
             fitted = fit_svc(vectors[rows], truth[rows], settings.svc_cost, run.seed)
-            weights.append(fitted.own)
+            weights.append(fitted.per_label)
             bias.append(fitted.bias)
         return cls(beneath, features, sparse.hstack(weights, format="csr"), np.concatenate(bias))
 

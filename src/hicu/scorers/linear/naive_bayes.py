@@ -11,12 +11,15 @@ def fit_naive_bayes(features: Matrix, truth: Matrix, smoothing: float, single_la
     mass = (features.T @ truth).tocsr()
     spread, texts, counts = smoothing * features.shape[1], features.shape[0], truth.sum(axis=0)
     label_mass, feature_mass = mass.sum(axis=0, dtype=np.float64), features.sum(axis=0, dtype=np.float64)
-    own, per_mass = np.log1p(mass.data / smoothing), -np.log(label_mass + spread)
+    per_label = np.log1p(mass.data / smoothing)
+    per_mass = -np.log(label_mass + spread)
     bias, shared = np.log(np.maximum(counts, 1e-6)), np.zeros(features.shape[1])
     if not single_label:
         elsewhere = np.repeat(feature_mass, np.diff(mass.indptr))
-        own = own + np.log((elsewhere + smoothing) / (np.maximum(elsewhere - mass.data, 0) + smoothing))
+        per_label = per_label + np.log((elsewhere + smoothing) / (np.maximum(elsewhere - mass.data, 0) + smoothing))
         shared = -np.log1p(feature_mass / smoothing)
         per_mass += np.log(np.maximum(feature_mass.sum() - label_mass, 0) + spread)
         bias = bias - np.log(np.maximum(texts - counts, 1e-6))
-    return Weights(with_data(mass, own.astype(np.float32)), *(a.astype(np.float32) for a in (bias, shared, per_mass)))
+    return Weights(
+        with_data(mass, per_label.astype(np.float32)), *(a.astype(np.float32) for a in (bias, shared, per_mass))
+    )

@@ -19,6 +19,8 @@ from hicu.text.tokens import Span, heaviest_words, word_spans
 from hicu.utils.progress import reporter
 from hicu.utils.sparse import Matrix, from_dense
 
+_STORED_AS = ("own", "bias", "shared", "per_mass")  # the fields of `Weights`, in a model folder
+
 
 class LinearScorer(Scorer):
     cheap = True
@@ -45,19 +47,20 @@ class LinearScorer(Scorer):
             words = word_spans(texts[row])
             positions, features = self.features.by_word(texts[row])
             features, first = np.unique(features, return_index=True)
-            pull = self.weights.own[features][:, list(columns)].toarray() * self.features.rarity[features, None]
-            return [heaviest_words(texts[row], words, np.bincount(positions[first], own, len(words))) for own in pull.T]
+            weights = self.weights.per_label[features][:, list(columns)].toarray() * self.features.idf[features, None]
+            by_word = (np.bincount(positions[first], of_label, len(words)) for of_label in weights.T)
+            return [heaviest_words(texts[row], words, word_weights) for word_weights in by_word]
 
         return ScoredBatch(from_dense(softmax(margins, axis=1) if self.single_label else expit(margins)), evidence)
 
     def save(self, folder: Path) -> None:
         self.features.save(folder)
         write_json(folder / "linear.json", {"labels": self.labels, "single_label": self.single_label})
-        write_arrays(folder / "linear.safetensors", self.weights._asdict())
+        write_arrays(folder / "linear.safetensors", dict(zip(_STORED_AS, self.weights, strict=True)))
 
     @classmethod
     def load(cls, folder: Path, hierarchy: Hierarchy, version: int) -> Self:
-        weights = Weights(**read_arrays(folder / "linear.safetensors"))
+        weights = Weights(*map(read_arrays(folder / "linear.safetensors").__getitem__, _STORED_AS))
         return cls(**read_json(folder / "linear.json"), features=Features.load(folder), weights=weights)
 
 

@@ -20,6 +20,7 @@ _NEVER = -3.0  # the margin of a label with no example
 _WORTH_WORKERS = 3e8  # labels x stored features, above which more processes pay for their start
 _WORTH_SAMPLING = 2e9  # likewise, above which fitting every label on every text takes minutes
 _NEAREST, _NEAREST_FOR_EACH = 500, 30  # texts that a sampled label is fitted on, and more for each of its own
+_BLOCK = 64  # labels that one worker fits at a time
 _ENTRIES_AT_ONCE = 300_000
 
 
@@ -45,14 +46,14 @@ def fit_svc(
     # Processes, not threads: liblinear has one random generator, so threads would not repeat a run.
     work = distinct.nnz * truth.shape[1]
     workers = Parallel(-1 if work > _WORTH_WORKERS else 1, return_as="generator")
-    starts = range(0, truth.shape[1], 64)
+    starts = range(0, truth.shape[1], _BLOCK)
     options, blocks = (repeats, cost, seed, work > _WORTH_SAMPLING), []
-    for block in workers(delayed(_svc_block)(distinct, by_label[at : at + 64], *options) for at in starts):
+    for block in workers(delayed(_svc_block)(distinct, by_label[start : start + _BLOCK], *options) for start in starts):
         blocks.append(block)
         report(len(blocks) / len(starts))
     both = stacked(blocks).T.tocsr()
-    own, bias = both[:-1], both[[-1]].toarray()[0]
-    return Weights(own, bias, np.zeros(own.shape[0], np.float32), np.zeros_like(bias))
+    weights, bias = both[:-1], both[[-1]].toarray()[0]
+    return Weights(weights, bias, np.zeros(weights.shape[0], np.float32), np.zeros_like(bias))
 
 
 def _distinct_rows(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
@@ -73,7 +74,9 @@ def _svc_block(features: Matrix, by_label: Matrix, repeats: np.ndarray, cost: fl
     before = np.cumsum([len(problem.rows) for problem in problems]) * features.nnz / len(repeats)
     for _, run in groupby(zip(before // _ENTRIES_AT_ONCE, problems, strict=True), itemgetter(0)):
         together = [problem for _, problem in run]
-        weights[[own.label for own in together]] = _solve(features, together, cost, 0.3 if sample else 0.05, seed)
+        weights[[problem.label for problem in together]] = _solve(
+            features, together, cost, 0.3 if sample else 0.05, seed
+        )
     weights[:, :-1][np.abs(weights[:, :-1]) < _SMALLEST_WEIGHT] = 0
     return Matrix(weights)
 
@@ -86,10 +89,14 @@ def _sampled(
     features: Matrix, truth: np.ndarray, labels: np.ndarray, repeats: np.ndarray, seed: int
 ) -> Iterator[_Problem]:
     """Texts near the boundary shape a classifier, so a label gets its own, those most like them, and a few others."""
-    single, own, random = features.astype(np.float32), truth[labels], np.random.default_rng(seed)
-    centres = (Matrix(own, dtype=np.float32) @ single).toarray() - np.outer(own.sum(axis=1), single.mean(axis=0))
-    likeness = np.where(own, np.inf, (single @ centres.T.astype(np.float32, order="C")).T)
-    for label, alike, size in zip(labels, likeness, _sample_sizes(own), strict=True):
+    single = features.astype(np.float32)
+    has_label = truth[labels]
+    random = np.random.default_rng(seed)
+    centres = (Matrix(has_label, dtype=np.float32) @ single).toarray() - np.outer(
+        has_label.sum(axis=1), single.mean(axis=0)
+    )
+    likeness = np.where(has_label, np.inf, (single @ centres.T.astype(np.float32, order="C")).T)
+    for label, alike, size in zip(labels, likeness, _sample_sizes(has_label), strict=True):
         order, others = np.argpartition(-alike, size), size // 2
         rows = np.append(order[:size], random.choice(order[size:], others, replace=False))
         stands_for = np.repeat([1, (len(order) - size) / others], [size, others])
