@@ -97,6 +97,17 @@ def test_a_checkpoint_is_private_and_no_larger_than_the_output(run, killed, pred
     assert checkpoint.stat().st_size < Path(name).stat().st_size
 
 
+def test_a_drifted_batch_gets_a_warning_unless_the_synonym_list_answers_it(run, predicting):
+    audit = write_corpus(Path("audit.jsonl"), notes(200, seed=5))
+    assert run("certify", "model", audit, "--precision", "0.8", "--out", "model")[0] == 0
+    said = run(*predicting)[2]
+    assert ("may pass unreviewed" in said, "drifted" in said) == (True, False)
+    write_table(Path("other.csv"), [("text",), *[("zebra crossing",)] * 120])
+    assert run("predict", "model", "other.csv")[2].count("drifted") == 1
+    write_table(Path("ours.csv"), [("code", "synonym"), ("S", "zebra crossing")])
+    assert "drifted" not in run("predict", "model", "other.csv", "--synonyms", "ours.csv")[2]
+
+
 def test_workers_give_the_lines_and_warnings_of_one_process(run, predicting):
     assert run(*predicting, "--jobs", "2") == run(*predicting)
     status, _, said = run(*predicting, "--jobs", "2", "--top", "-1")

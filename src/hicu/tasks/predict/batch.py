@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hicu.coder.coder import Coder, model_of
-from hicu.coder.drift import DriftMonitor
+from hicu.coder.drift import DriftMonitor, is_watched
+from hicu.coder.predictions import Prediction
 from hicu.coder.suggest import predict, voids_certificate
 from hicu.coder.synonyms import SynonymList
 from hicu.corpus.notes import Note
@@ -49,7 +50,7 @@ class CodedBatch(NamedTuple):
     output: bytes
     counts: dict[str, int]  # of each status, and whatever else the summary tells
     errors: list[str]  # the first, or all of them if the format cannot hold them
-    passes: list[tuple[bool, list[str]]]  # from a certified model, `auto` and `flags` of each answer
+    passes: list[tuple[bool, list[str]]]  # `auto` and `flags` of each certified answer that may show drift
 
 
 class BatchCoder:
@@ -60,7 +61,7 @@ class BatchCoder:
         hierarchy = self._model.hierarchy
         options.format.check_hierarchy(hierarchy)
         self._synonyms = SynonymList.read(options.synonyms, hierarchy) if options.synonyms else None
-        self._lines([])
+        self._predict([])
         self.identity = (self._model.card.id, self._synonyms.digest if self._synonyms else None)
 
     def facts(self) -> ModelFacts:
@@ -74,7 +75,10 @@ class BatchCoder:
         )
 
     def code(self, notes: Sequence[Note]) -> CodedBatch:
-        return self._encoded(notes, self._lines(notes))
+        predictions = self._predict(notes)
+        watched = filter(is_watched, predictions)
+        passes = [(answer.auto, list(answer.flags)) for answer in watched if answer.auto is not None]
+        return self._encoded(notes, [prediction.to_dict() for prediction in predictions])._replace(passes=passes)
 
     def restore(self, notes: Sequence[Note], lines: Sequence[Line]) -> CodedBatch:
         """A batch from a checkpoint of format 1, whose lines have carried cells and lack the later fields."""
@@ -89,7 +93,7 @@ class BatchCoder:
             restored.append(line | {"code_systems": list(self._model.code_systems), "flags": []})
         return self._encoded(notes, restored)
 
-    def _lines(self, notes: Sequence[Note]) -> list[Line]:
+    def _predict(self, notes: Sequence[Note]) -> list[Prediction]:
         options = self._options
         pairs = predict(
             self._model,
@@ -101,7 +105,7 @@ class BatchCoder:
             synonyms=self._synonyms,
             ancestors=options.ancestors,
         )
-        return [prediction.to_dict() for _, prediction in pairs]
+        return [prediction for _, prediction in pairs]
 
     def _encoded(self, notes: Sequence[Note], lines: Sequence[Line]) -> CodedBatch:
         output = self._options.format
@@ -121,7 +125,7 @@ class BatchCoder:
             output=self._options.writer.encode(records),
             counts=dict(+counts),
             errors=errors[:1] if output.holds_errors else errors,
-            passes=[(line["auto"], line["flags"]) for line in lines if "auto" in line and "error" not in line],
+            passes=[],
         )
 
 
