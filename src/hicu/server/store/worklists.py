@@ -1,6 +1,7 @@
 """Stored worklists: their progress, their rows, and whose turn each note is."""
 
 import json
+import re
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -103,7 +104,9 @@ def rows(
     conditions = [_FILTERS[show], "worklist = :worklist" if worklist else "1"]
     if search:
         conditions.append(_search_condition(search, in_worklist=bool(worklist)))
-    parameters = {"worklist": worklist, "reviewer": reviewer, "now": time.time(), "search": search.casefold()}
+    parameters = {"worklist": worklist, "reviewer": reviewer, "now": time.time()}
+    escaped = re.sub("[%_!]", r"!\g<0>", search)
+    parameters |= {"folded": search.casefold(), "pattern": f"%{escaped}%"}
     with database.reading() as connection:
         if worklist:
             _known(connection, worklist)
@@ -121,10 +124,10 @@ def rows(
 
 
 def _search_condition(search: str, *, in_worklist: bool) -> str:
-    fold = "lower" if search.isascii() else "casefold"  # SQLite's own is quicker, and knows only ASCII
-
     def has(column: str) -> str:
-        return f"instr({fold}({column}), :search)"
+        if search.isascii():  # LIKE is far quicker, and ignores the case of ASCII letters alone
+            return f"{column} LIKE :pattern ESCAPE '!'"
+        return f"instr(casefold({column}), :folded)"
 
     if in_worklist:
         text = f"SELECT {has('text')} FROM entry_texts WHERE entry = rows.entry"
