@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 
-from hicu.coder.drift import DriftMonitor
+from hicu.coder.drift import DriftMonitor, is_watched
 from hicu.coder.model import FittedModel
 from hicu.coder.predictions import Prediction
 from hicu.coder.synonyms import SynonymList
@@ -31,7 +31,7 @@ def certainty(prediction: Prediction) -> float:
 
 def drift_warning(monitor: DriftMonitor, predictions: list[Prediction]) -> str | None:
     """The warning, if drift begins within these predictions."""
-    warnings = [monitor.observe(one.auto, one.flags) for one in predictions if one.status != "error"]
+    warnings = [monitor.observe(one.auto, one.flags) for one in predictions if is_watched(one)]
     return next(filter(None, [*warnings, monitor.finish()]), None)
 
 

@@ -10,6 +10,7 @@ const NUMBER_KEYS = 9;
 const FLAGS = {
   several_events: "This names several events. Give each its code.",
   denied: "The event seems to be denied.",
+  no_event: "This seems to be said of someone else, or only feared or prevented.",
   weak_answer: "No code fits well, so the answer may mean nothing.",
   unlike_audit: "This text is unlike those that the model was audited on.",
 };

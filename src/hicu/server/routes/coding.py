@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from hicu.coder.drift import DriftMonitor
+from hicu.coder.drift import DriftMonitor, is_watched
 from hicu.coder.predictions import Prediction
 from hicu.coder.suggest import confidence_levels, voids_certificate
 from hicu.corpus.encounter import Encounter
@@ -54,8 +54,8 @@ def coding_routes(service: Service) -> APIRouter:
         for prediction in predictions:
             service.metrics.notes.labels(prediction.status).inc()
             service.metrics.auto.inc(bool(prediction.auto))
-            is_watched = prediction.status != "error" and not is_unaudited(asked)
-            if is_watched and (warning := recent_drift.observe(prediction.auto, prediction.flags)):
+            tells_of_drift = is_watched(prediction) and not is_unaudited(asked)
+            if tells_of_drift and (warning := recent_drift.observe(prediction.auto, prediction.flags)):
                 logger.warning("%s", warning)
         service.metrics.drifted.set(recent_drift.drifted)
         return predictions
