@@ -58,7 +58,7 @@ def work(folder):
             "train", folder / "train.jsonl", "--hierarchy", folder / "tree.tsv", "--out", folder / name, *SETS, *options
         )
 
-    train("stack", "--set", "levels=1", "--set", "batch_size=40")
+    train("stack", "--set", "network=true", "--set", "levels=1", "--set", "batch_size=40")
     train("svc", "--model", "svc")
     options = ("--model", "hicu", "--set", "encoder=dense", "--set", "hidden=16", "--set", "shortlist=4")
     options += ("--set", "batch_size=20", "--set", "learning_rate=0.02", "--set", "epochs=3")
