@@ -75,9 +75,12 @@ _BRITISH = {
     "isation": "ization",
 }
 _ANY_BRITISH = re.compile("|".join(f"({pattern})" for pattern in _BRITISH))
+_MAY_BE_BRITISH = re.compile("ae|oe|our|leuc|sulph|[bt]re|is[ae]")  # quicker, and part of every pattern above
 _AMERICAN = list(_BRITISH.values())
 
 
 def american(folded: str) -> str:
     """The US spelling of a folded English word."""
+    if not _MAY_BE_BRITISH.search(folded):
+        return folded
     return _ANY_BRITISH.sub(lambda match: _AMERICAN[(match.lastindex or 1) - 1], folded)

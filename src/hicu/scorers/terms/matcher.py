@@ -211,17 +211,27 @@ class ByCode:
 
     def spans(self, text: int, label: int, least: float = 0.0) -> list[Span]:
         """The label's best mentions in the text, without overlaps, among those with the least merit given."""
-        mentions = self.mentions_of(text, label)
-        if not len(mentions):
-            return []
-        good = mentions[self._merit[mentions] >= max(self._merit[mentions[0]] / 2, least)]
-        return apart([self.span(mention) for mention in good[:_MENTIONS_CONSIDERED].tolist()])
+        places, merits, starts, ends = self._shown
+        found = places.get(text * self._width + label, ())
+        return apart([Span(starts[place], ends[place]) for place in found if merits[place] >= least])
+
+    @cached_property
+    def _shown(self) -> tuple[dict[int, range], list[float], list[int], list[int]]:
+        """The mentions that may be shown, as plain lists, which are far quicker to index one by one than arrays."""
+        merit = self._merit[self.order]
+        rank = np.arange(len(self.order)) - self._starts[self.group]
+        is_good = (merit >= self._merit[self.best][self.group] / 2) & (rank < _MENTIONS_CONSIDERED)
+        good = self.order[is_good]
+        bounds = self.group[is_good].searchsorted(np.arange(len(self.keys) + 1)).tolist()
+        places = dict(zip(self.keys.tolist(), map(range, bounds, bounds[1:]), strict=True))
+        starts = self._tokens.starts[self._mentions.first[good]]
+        return places, merit[is_good].tolist(), starts.tolist(), self._tokens.ends[self._mentions.last[good]].tolist()
 
 
 def apart(spans: Sequence[Span]) -> list[Span]:
     """The first few of the spans that overlap no earlier one."""
-    shown: list[Span] = []
-    for span in spans:
+    shown = list(spans[:1])
+    for span in spans[1:]:
         if len(shown) < SPANS_SHOWN and all(span.end <= other.start or other.end <= span.start for other in shown):
             shown.append(span)
     return shown

@@ -7,26 +7,10 @@ from hicu.scorers.terms.lookup.phrases import Joint, Phrase, stretch
 from hicu.scorers.terms.related import word_set
 
 # A combination code leaves these conditions their own code as well, to give a stage, a type, a site or a cause.
-_ALSO_CODED = (
-    "N18",
-    "I50",
-    "L97",
-    "L98.4",
-    "C",
-    "R33",
-    "R35",
-    "R39.1",
-    "N13.8",
-    "J44",
-    "J45",
-    "G20",
-    "G30",
-    "U07",
-    "E1",
-)
+_ALSO_CODED = tuple("C G20 G30 I50 J44 J45 L97 L98.4 N13.8 N18 R33 R35 R39.1 U07".split())
 # What two findings joined by "and" can have a site in common: "knee pain and swelling".
 _SHARE_A_SITE = ("R", "S", "T2", "M25", "M79", "M62", "L0")
-_HYPERTENSIVE = ("I11", "I12", "I13")  # whatever their wording, all but "hypertension" is the second condition
+_COMBINING = ("I11", "I12", "I13", "E10", "E11")  # whatever the wording, all but the main term is a second condition
 _OF_NO_SITE = ("A49", "B34", "B95", "B96", "B97")
 _ORGANISMS = ("A", "B")
 _LIST_LENGTH = 3
@@ -53,8 +37,8 @@ def _greedy(ranked: Sequence[Candidate]) -> list[Candidate]:
             chosen.append(candidate)
             taken |= candidate.covered & ~candidate.shared
             linkable |= candidate.covered if candidate.code.startswith(_ALSO_CODED) and not candidate.linked else 0
-            is_hypertensive = candidate.code.startswith(_HYPERTENSIVE)
-            linked = linked & ~wanted | (candidate.covered & ~candidate.head if is_hypertensive else candidate.linked)
+            combines = candidate.code.startswith(_COMBINING)
+            linked = linked & ~wanted | (candidate.covered & ~candidate.head if combines else candidate.linked)
     return chosen
 
 

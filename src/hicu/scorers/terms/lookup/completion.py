@@ -158,11 +158,13 @@ class TabularList:
         """The stems of its category that say all that it says, and more."""
         general = self.detail(stem)
         needed = general.stated - word_set("assumed") - (word_set("says nothing") - word_set("site"))
+        sites = general.vague & word_set("site") - word_set("says nothing")  # "unspecified forearm" is a forearm
         return [
             other
             for other in self._category_stems(stem)
             if other != stem
             and needed <= self.detail(other).stated
+            and sites <= self.detail(other).stated | self.detail(other).vague
             and self.detail(other).is_other == general.is_other
             and (not general.is_other or other[:-1] == stem[:-1])
         ]

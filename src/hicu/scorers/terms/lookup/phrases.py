@@ -36,8 +36,9 @@ _JOINTS |= dict.fromkeys(["with", "due", "from", "by", "after", "following", "ca
 _JOINTS |= dict.fromkeys(["without", "when", "because", "despite", "since"], Joint.LINK)
 _CAUSED = frozenset({"secondary", "related", "attributed", "attributable"})  # before "to", each means "due"
 _SPREAD = frozenset({"metastatic", "metastasized", "spread"})  # before "to", each names a metastasis
-_PAIRING = _SIDES | _CAUSED | _SPREAD | {"non"}
-_HISTORY, _DISEASE, _METASTASIS = plain_words("history disease metastasis")
+_POORLY = frozenset({"poorly", "inadequately"})
+_PAIRING = _POORLY | _SIDES | _CAUSED | _SPREAD | {"non"}
+_HISTORY, _DISEASE, _METASTASIS, _HYPERGLYCEMIA = plain_words("history disease metastasis hyperglycemia")
 _CROWD = 3  # words of a segment, bar modifiers
 _context = cache(Context)
 
@@ -226,6 +227,8 @@ class Phraser:
             phrase.remove(position)
             phrase.cues |= 1 << position
             phrase.joints[position] = Joint.LINK
+        elif first in _POORLY and second == "controlled":  # the index codes such a diabetes as with hyperglycemia
+            phrase.add(_HYPERGLYCEMIA, pair if has_neighbour else 1 << position, Fit.IMPLIED)
         elif second == "s":  # "Crohn's"
             phrase.add(_DISEASE, 1 << position, Fit.IMPLIED)
         elif not has_neighbour:

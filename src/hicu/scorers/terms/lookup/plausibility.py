@@ -9,6 +9,7 @@ from hicu.scorers.terms.related import plain_words
 _METASTATIC = frozenset(plain_words("metastasis metastatic"))
 _OF_UNKNOWN_BEHAVIOUR = ("D48", "D49")
 _LOOK_ALIKES = {"test": "testi[sc]|testes", "call": "callus"}  # alike without endings
+_AFTER_TREATMENT = "Z09"  # it needs more than "follow up", which most visits are
 (_PNEUMONIA,) = plain_words("pneumonia")
 
 
@@ -18,6 +19,7 @@ def plausible(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
         candidates = [candidate for candidate in candidates if not (is_organism and candidate.code.startswith("J1"))]
     if not phrase.places.keys().isdisjoint(_LOOK_ALIKES):
         candidates = [candidate for candidate in candidates if not _rests_on_a_look_alike(candidate, phrase)]
+    candidates = [one for one in candidates if one.code != _AFTER_TREATMENT or one.tokens.bit_count() > 2]
     return _of_one_behaviour(candidates, phrase)
 
 
