@@ -1,7 +1,6 @@
 """What a scorer found in a note, in the form that a code system's guidelines work on."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 from hicu.text.reading import Context, Section
 from hicu.text.tokens import Span
@@ -22,13 +21,3 @@ class Finding:
     reportable: bool = True  # were it present, it would be in the answer
     manifestation: str = ""  # the code that the index puts after it, which is also a finding of its own
     source: str = ""  # a sentence that names the index entry or the term that it matched
-
-
-class Lookup(Protocol):
-    """A scorer's way from words to billable codes, for a rule that has words of its own to code."""
-
-    def look_up(self, phrase: str, *, external_cause: bool = False) -> list[tuple[str, float]]:
-        """The codes that a short phrase names, each with its score, best first."""
-
-    def drug_code(self, name: str, column: str) -> str | None:
-        """A substance's code for an initial encounter, from a column of the table of drugs."""

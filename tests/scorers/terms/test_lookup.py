@@ -57,6 +57,7 @@ def codes(coder, text):
         ("healing is a later encounter", "Right clavicle fracture, healing well", "S42.001D"),
         ("poor healing has its character", "Nonunion of left tibial shaft fracture", "S82.202K"),
         ("a stage is a seventh character", "Primary open angle glaucoma, left eye, mild stage", "H40.1121"),
+        ("a pasted title gives its code", "Other ovarian cyst, left side", "N83.292"),
         ("a chronic disease is never past", "History of hypothyroidism", "E03.9"),
         ("ordinary words name nothing", "Please call the clinic. Age: 71. The examination was good.", ""),
     ],

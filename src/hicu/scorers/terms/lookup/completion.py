@@ -1,6 +1,7 @@
 """From the code that the index gives to the billable one that the note supports (Official Guidelines I.B.2)."""
 
 import re
+import string
 from collections.abc import Iterator, Set
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from hicu.scorers.terms.related import word_set
 
 SEVEN_CHARACTERS = 8  # with the dot
 _CATEGORY_LENGTH = 3
+_PUNCTUATION = str.maketrans("", "", string.punctuation + string.whitespace)
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\]]*\]|with or without [^,]*|not elsewhere classified|not otherwise specified")
 _EXCLUSION = re.compile(r"\b(?:without|not|except|other than)\b (.*?)(?= with | without | of |,|$)")
 _VAGUE = re.compile(r"\bunspecified\b([^,]*?)(?= with | of |,|$)")
@@ -34,6 +36,11 @@ class Detail(NamedTuple):
     either: dict[str, str]  # each of two words that "and" or "or" joins, with the other
     is_other: bool
     is_default: bool
+
+    @property
+    def named(self) -> frozenset[str]:
+        """What it states, and the site of which only the side is unspecified."""
+        return self.stated | self.vague & word_set("site")
 
 
 class Completed(NamedTuple):
@@ -81,6 +88,16 @@ class TabularList:
                 children.setdefault(node.parents[0], []).append(code)
         return children
 
+    def titled(self, words: str) -> str | None:
+        """The billable code with just this title, as a record system writes it into a list of problems."""
+        return self._by_title.get(words.lower().translate(_PUNCTUATION))
+
+    @cached_property
+    def _by_title(self) -> dict[str, str]:
+        billable = [node for node in self.nodes.values() if node.assignable]
+        titles = "\0".join(node.title for node in billable).lower().translate(_PUNCTUATION).split("\0")
+        return dict(zip(titles, (node.code for node in billable), strict=False))
+
     def stem_of(self, code: str) -> str:
         return self.nodes[code].parents[0] if has_seventh_character(code) else code
 
@@ -109,7 +126,7 @@ class TabularList:
         supported = [
             other
             for other in self._refinements(best)
-            if (self.detail(other).stated - self.detail(best).stated) & words - word_set("says nothing")
+            if (self.detail(other).named - self.detail(best).named) & words - word_set("says nothing")
             and not self._unsupported(other, known | self.detail(best).stated | self.detail(best).vague, words)
         ]
         best = max([best, *supported], key=lambda stem: self._fit(stem, known | common, words))
@@ -127,7 +144,7 @@ class TabularList:
         added = detail.stated - known - word_set("says nothing")
         contradicted = sum(all(word in words for word in exclusion) for exclusion in detail.excluded)
         return (
-            _WORD_GAIN * len(added & words)
+            _WORD_GAIN * len((detail.named - known - word_set("says nothing")) & words)
             + _WORD_GAIN * ("bilateral" in added & words) * 2  # it beats the two sides that make it up
             - len(self._unsupported(code, known, words))
             - _ASSUMED_COST * len((added - words) & word_set("assumed"))
@@ -152,7 +169,7 @@ class TabularList:
 
     def _find_category_words(self, category: str) -> frozenset[str]:
         details = map(self.detail, self._category_stems(category))
-        return frozenset(word for detail in details for words in (detail.stated, *detail.excluded) for word in words)
+        return frozenset(word for detail in details for words in (detail.named, *detail.excluded) for word in words)
 
     def _find_refinements(self, stem: str) -> list[str]:
         """The stems of its category that say all that it says, and more."""

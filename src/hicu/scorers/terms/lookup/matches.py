@@ -17,7 +17,7 @@ _DOMINANCE = frozenset({"dominant", "nondominant"})
 _OF_CARE = ("Z", "T8")
 
 # A match's fit, from 0 to 1. Chosen on the dev sets.
-_BEST_FIT = 0.96
+BEST_FIT = 0.96
 _GAP_COST = 0.15
 _INEXACT_COST = 0.03
 _GUESS_COST = 0.25
@@ -83,7 +83,7 @@ def _completed(candidate: Candidate, phrase: Phrase, codebook: Codebook, named: 
     around = phrase.segments_of(candidate.tokens) & ~phrase.cues & ~phrase.modifiers | tokens
     explained = phrase.weight(tokens | around & named) / phrase.weight(around)
     fit = (
-        _BEST_FIT
+        BEST_FIT
         - _GAP_COST * candidate.gaps
         - _INEXACT_COST * candidate.inexact.bit_count()
         - _GUESS_COST * completed.is_guess

@@ -13,12 +13,12 @@ from hicu.scorers.terms.lookup.codebook import Codebook
 from hicu.scorers.terms.lookup.completion import has_seventh_character
 from hicu.scorers.terms.lookup.drugs import DRUG_CODES, drug_findings
 from hicu.scorers.terms.lookup.entries import Entry
-from hicu.scorers.terms.lookup.matches import SIDES, Match, is_weak, matches
+from hicu.scorers.terms.lookup.matches import BEST_FIT, SIDES, Match, is_weak, matches
 from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Phrase, positions
 from hicu.scorers.terms.lookup.plausibility import plausible
 from hicu.scorers.terms.lookup.seventh import Course, course, extended
-from hicu.scorers.terms.related import word_set
+from hicu.scorers.terms.related import plain_words, word_set
 from hicu.text.reading import Context, Reading, Section
 
 _IN_A_SENTENCE = 0.45  # an ordinary word in a sentence with a verb
@@ -40,6 +40,7 @@ _BY_A_NUMBER = ("Z68", "Z3A")  # the guidelines read these from a body mass inde
 _UNSTATED_CAUSE = "X58"
 _CHRONIC_PAIN = "G89.29"
 _PAINS = ("M54", "M25.5", "M79.6")
+_OF_A_TITLE = frozenset(plain_words("other unspecified specified without encounter classified sequela"))
 _NEEDS = {
     "O": re.compile(r"\b(?:pregnan|gestation|gravid|trimester|(?:ante|post|intra) ?partum|labor|deliver|obstetric"
                     r"|prenatal|puerper|abortion|miscarriage|eclampsia|preeclampsia|placent|fetal|fetus|g\dp\d|ectopic"
@@ -71,6 +72,10 @@ class NoteLookup:
         number = int(self._reading.statement[self._word_of[phrases[0].members[0]]])
         statement = _Statement(number, phrases)
         self._statements.append(statement)
+        if titled := self._whole_title(phrases):
+            statement.matches.append(titled)
+            statement.explained = 1.0
+            return
         for phrase, whole, partial in zip(phrases, terms, guesses, strict=True):
             may_name_a_drug = phrase.has_link or not word_set("drug cue").isdisjoint(phrase.places)
             drugs = self._drugs(phrase, number) if may_name_a_drug else []
@@ -87,6 +92,28 @@ class NoteLookup:
             statement.matches += found
         if statement.matches:
             self._discount_ordinary_words(statement)
+
+    def _whole_title(self, phrases: list[Phrase]) -> Match | None:
+        """A statement that is a code's title, word for word, has that code."""
+        if all(_OF_A_TITLE.isdisjoint(phrase.places) for phrase in phrases):
+            return None
+        last = max(phrase.members[-1] for phrase in phrases)
+        start, end = self._reading.span(self._word_of[phrases[0].members[0]], self._word_of[last] + 1)
+        code = self._codebook.tabular.titled(self._reading.text[start:end])
+        if code is None:
+            return None
+        phrase = phrases[0]
+        title = self._codebook.tabular.nodes[code].title
+        candidate = Candidate(code=code, head=1, tokens=phrase.everything, source=title)
+        return Match(
+            candidate=candidate,
+            phrase=phrase,
+            indexed=code,
+            stem=code,
+            words=set(),
+            tokens=phrase.everything,
+            fit=BEST_FIT,
+        )
 
     def topics(self) -> set[str]:
         """The words by which another statement may add to the diagnoses that are listed so far."""
@@ -232,7 +259,7 @@ class NoteLookup:
         reading, phrase = self._reading, match.phrase
         words = tuple(self._word_of[phrase.members[position]] for position in positions(match.tokens))
         is_reportable = weight >= prominence.REPORTABLE
-        stem = self._with_detail_from_elsewhere(match, by_category) if is_reportable else match.stem
+        stem = self._with_detail_from_elsewhere(match, by_category) if is_reportable and match.words else match.stem
         manifestation = self._manifestation(match)
         codes = [self._with_seventh(one, match, statement) for one in self._each_side(stem, match)]
         if self._is_chronic_pain(match, statement):

@@ -39,6 +39,7 @@ _SPREAD = frozenset({"metastatic", "metastasized", "spread"})  # before "to", ea
 _POORLY = frozenset({"poorly", "inadequately"})
 _PAIRING = _POORLY | _SIDES | _CAUSED | _SPREAD | {"non"}
 _HISTORY, _DISEASE, _METASTASIS, _HYPERGLYCEMIA = plain_words("history disease metastasis hyperglycemia")
+_BY_AN_ANIMAL = frozenset(plain_words("bitten stung scratched kicked"))
 _CROWD = 3  # words of a segment, bar modifiers
 _context = cache(Context)
 
@@ -183,6 +184,8 @@ class Phraser:
         contexts = [self._context[token] & _PARTING for token in members if not self._is_cue[token]]
         if len(set(contexts)) <= 1:
             return [members]
+        if set(contexts) == {0, Context.OTHER_PERSON} and not contexts[0] and self.has_any(members, _BY_AN_ANIMAL):
+            return [members]  # "bitten by a neighbor's dog"
         groups: dict[int, list[int]] = {}
         context = contexts[-1]
         for token in reversed(members):

@@ -10,6 +10,7 @@ _METASTATIC = frozenset(plain_words("metastasis metastatic"))
 _OF_UNKNOWN_BEHAVIOUR = ("D48", "D49")
 _LOOK_ALIKES = {"test": "testi[sc]|testes", "call": "callus"}  # alike without endings
 _AFTER_TREATMENT = "Z09"  # it needs more than "follow up", which most visits are
+_OF_SOME_CANCER = ("Z80.9", "Z85.9")  # with a site, the finding is that cancer, and the guidelines give its history
 (_PNEUMONIA,) = plain_words("pneumonia")
 
 
@@ -20,7 +21,12 @@ def plausible(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
     if not phrase.places.keys().isdisjoint(_LOOK_ALIKES):
         candidates = [candidate for candidate in candidates if not _rests_on_a_look_alike(candidate, phrase)]
     candidates = [one for one in candidates if one.code != _AFTER_TREATMENT or one.tokens.bit_count() > 2]
+    candidates = [one for one in candidates if one.code not in _OF_SOME_CANCER or _is_all_that_is_said(one, phrase)]
     return _of_one_behaviour(candidates, phrase)
+
+
+def _is_all_that_is_said(candidate: Candidate, phrase: Phrase) -> bool:
+    return not phrase.segments_of(candidate.tokens) & ~candidate.covered & ~phrase.modifiers & ~phrase.cues
 
 
 def _rests_on_a_look_alike(candidate: Candidate, phrase: Phrase) -> bool:
