@@ -7,9 +7,7 @@ from hicu.scorers.terms.lookup.phrases import Joint, Phrase, stretch
 from hicu.scorers.terms.related import word_set
 
 # A combination code leaves these conditions their own code as well, to give a stage, a type, a site or a cause.
-_ALSO_CODED = tuple(
-    ["C", "G20", "G30", "I50", "J44", "J45", "L97", "L98.4", "N13.8", "N18", "R33", "R35", "R39.1", "U07"]
-)
+_ALSO_CODED = ("C", "G20", "G30", "I50", "J44", "J45", "L97", "L98.4", "N13.8", "N18", "R33", "R35", "R39.1", "U07")
 # What two findings joined by "and" can have a site in common: "knee pain and swelling".
 _SHARE_A_SITE = ("R", "S", "T2", "M25", "M79", "M62", "L0")
 _COMBINING = ("I11", "I12", "I13", "E10", "E11")  # whatever the wording, all but the main term is a second condition

@@ -26,7 +26,8 @@ _INTENTS = {
 }
 _UNDERDOSING = re.compile(
     r"\b(?:under ?dos\w+|r[au]n out|ration(?:s|ing)|skip(?:s|ped|ping)|missed (?:\w+ ){0,3}doses?"
-    r"|(?:not|stopped|quit) (?:been )?taking|non ?(?:complian|adheren)\w+|(?:taking|takes|took) (?:only )?(?:half|less)|less than prescribed)\b"
+    r"|(?:not|stopped|quit) (?:been )?taking|non ?(?:complian|adheren)\w+"
+    r"|(?:taking|takes|took) (?:only )?(?:half|less)|less than prescribed)\b"
 )
 _ADVERSE = re.compile(r"\b(?:adverse|side effects?|as (?:prescribed|directed)|drug (?:reaction|rash|eruption))\b")
 _CAUSE_BEFORE = re.compile(r"\b(?:due to|secondary to|caused by|induced by|from|attributed to|related to|reaction to)$")

@@ -1,9 +1,7 @@
 """From a note's matches to its findings: each takes detail from the rest of the note, and is weighed by its place."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import or_
 
@@ -12,6 +10,7 @@ from hicu.scorers.terms import prominence
 from hicu.scorers.terms.lookup.codebook import Codebook
 from hicu.scorers.terms.lookup.completion import has_seventh_character
 from hicu.scorers.terms.lookup.drugs import DRUG_CODES, drug_findings
+from hicu.scorers.terms.lookup.elsewhere import GOOD_FIT, NOT_SO, Elsewhere, LookedUp
 from hicu.scorers.terms.lookup.entries import Entry
 from hicu.scorers.terms.lookup.matches import BEST_FIT, SIDES, Match, is_weak, matches
 from hicu.scorers.terms.lookup.paths import Candidate
@@ -24,14 +23,7 @@ from hicu.text.reading import Context, Reading, Section
 _IN_A_SENTENCE = 0.45  # an ordinary word in a sentence with a verb
 _ACCOUNT_GAP_COST = 0.1
 _SURE_FIT = 0.9
-_GOOD_FIT = 0.5
 _FALLBACK_FIT = 0.55
-_SIDE_REACH = 3  # tokens after "left" that it may describe
-_SIDE_MAJORITY = 2  # a side must be given for a site this many times as often as the other
-_OF_A_SIDE = frozenset({"side", "lateralit"})
-_ANY_SITE = ""  # a form's "Side: right" is said of whatever the note is about
-_NOT_SO = Context.DENIED | Context.HYPOTHETICAL | Context.FAMILY | Context.OTHER_PERSON
-_NO_DETAIL = _NOT_SO | Context.UNCERTAIN | Context.PAST
 _OVER = Context.PAST | Context.STATUS_POST | Context.RESOLVED
 _OF_THE_FUTURE = (Section.PLAN, Section.INSTRUCTIONS)
 _INJURIES = ("S", "T0", "T1", "T2", "T30", "T31", "T33", "T34", "T6", "T7")
@@ -50,14 +42,6 @@ _NEEDS = {
 }  # fmt: skip
 
 
-@dataclass(slots=True)
-class _Statement:
-    number: int
-    phrases: list[Phrase]
-    matches: list[Match] = field(default_factory=list)
-    explained: float = 0.0  # the share of its words that name findings
-
-
 class NoteLookup:
     """`word_of` gives each token of the batch its place in its reading."""
 
@@ -65,12 +49,12 @@ class NoteLookup:
         self._reading = reading
         self._word_of = word_of
         self._codebook = codebook
-        self._statements: list[_Statement] = []
+        self._statements: list[LookedUp] = []
 
     def add(self, phrases: list[Phrase], terms: Sequence[list[Candidate]], guesses: Sequence[list[Candidate]]) -> None:
         """Look a statement up. For each phrase, `terms` are the whole terms in it and `guesses` the partial ones."""
         number = int(self._reading.statement[self._word_of[phrases[0].members[0]]])
-        statement = _Statement(number, phrases)
+        statement = LookedUp(number, phrases)
         self._statements.append(statement)
         if titled := self._whole_title(phrases):
             statement.matches.append(titled)
@@ -123,7 +107,7 @@ class NoteLookup:
                 continue
             for match in statement.matches:
                 phrase = match.phrase
-                if match.fit >= _GOOD_FIT and not phrase.context & (_NOT_SO | Context.UNCERTAIN):
+                if match.fit >= GOOD_FIT and not phrase.context & (NOT_SO | Context.UNCERTAIN):
                     named = match.tokens & ~phrase.modifiers & ~phrase.cues
                     topics.update(
                         phrase.senses[position].plain for position in positions(named & ~phrase.ordinary or named)
@@ -143,20 +127,15 @@ class NoteLookup:
         asserted = {
             ranks[statement.number]
             for statement, match in stated
-            if match.fit >= _GOOD_FIT and not self._context(match) & (_NOT_SO | Context.UNCERTAIN)
+            if match.fit >= GOOD_FIT and not self._context(match) & (NOT_SO | Context.UNCERTAIN)
         }
-        specific = {
-            match.stem: match for _, match in stated if match.fit >= _GOOD_FIT and not match.phrase.context & _NO_DETAIL
-        }
-        by_category = defaultdict(list)
-        for stem, match in specific.items():
-            by_category[stem[:3]].append(match)
+        elsewhere = Elsewhere(self._statements, self._reading, self._codebook.tabular)
         found: list[Finding] = []
         for statement, match in stated:
             weight = prominence.prominence(ranks[statement.number], asserted)
             if match.stem.startswith(_EXTERNAL_CAUSES):
                 weight = max(weight, prominence.REPORTABLE)
-            found += self._findings_of(match, statement.number, weight, by_category)
+            found += self._findings_of(match, statement.number, weight, elsewhere)
         return found
 
     def _words(self, statement: int) -> str:
@@ -166,7 +145,7 @@ class NoteLookup:
     @cached_property
     def _all_words(self) -> str:
         """Those that the note does not deny, or say of someone else."""
-        is_meant = (~self._reading.has(_NOT_SO)).tolist()
+        is_meant = (~self._reading.has(NOT_SO)).tolist()
         return " ".join(word for word, meant in zip(self._reading.folded, is_meant, strict=True) if meant)
 
     @cached_property
@@ -199,7 +178,7 @@ class NoteLookup:
             match.fit = _FALLBACK_FIT * (phrase.weight(match.tokens) / phrase.weight(phrase.everything)) ** 0.25
         return found
 
-    def _discount_ordinary_words(self, statement: _Statement) -> None:
+    def _discount_ordinary_words(self, statement: LookedUp) -> None:
         """A word such as "stress" or "fall" is a diagnosis only where it is all that its statement says."""
         is_fragment = self._reading.statements[statement.number].is_title
         total = named = 0.0
@@ -216,7 +195,7 @@ class NoteLookup:
                 match.fit *= (phrase.weight(match.tokens) / phrase.weight(around | match.tokens)) ** 2
             for match in () if is_fragment else found:
                 match.fit *= min(match.fit / _SURE_FIT, 1) ** 2  # in a sentence, a loose fit is usually chance
-            good = _tokens(match for match in found if match.fit >= _GOOD_FIT)
+            good = _tokens(match for match in found if match.fit >= GOOD_FIT)
             total += phrase.weight(unexplained | good | telling)
             named += phrase.weight(good)
         statement.explained = named / total if named else 0.0
@@ -225,7 +204,7 @@ class NoteLookup:
         """How an injury happened: the best account of it, wherever the note gives it (I.C.20)."""
         stated = (match for statement in self._statements for match in statement.matches)
         if not any(
-            m.stem.startswith(_INJURIES) and m.fit >= _GOOD_FIT and not m.phrase.context & _NOT_SO for m in stated
+            m.stem.startswith(_INJURIES) and m.fit >= GOOD_FIT and not m.phrase.context & NOT_SO for m in stated
         ):
             return
         options = [
@@ -233,7 +212,7 @@ class NoteLookup:
             for statement in self._statements
             if self._reading.statements[statement.number].section not in _OF_THE_FUTURE
             for phrase in statement.phrases
-            if not phrase.context & _NOT_SO and not word_set("mishap").isdisjoint(phrase.places)
+            if not phrase.context & NOT_SO and not word_set("mishap").isdisjoint(phrase.places)
             for candidate in self._codebook.external_causes.candidates(phrase)
             if names_a_mishap(candidate, phrase) and self._codebook.in_release(candidate.code)
         ]
@@ -253,13 +232,11 @@ class NoteLookup:
             return context & ~(_OVER | Context.HYPOTHETICAL)
         return context
 
-    def _findings_of(
-        self, match: Match, statement: int, weight: float, by_category: Mapping[str, list[Match]]
-    ) -> Iterator[Finding]:
+    def _findings_of(self, match: Match, statement: int, weight: float, elsewhere: Elsewhere) -> Iterator[Finding]:
         reading, phrase = self._reading, match.phrase
         words = tuple(self._word_of[phrase.members[position]] for position in positions(match.tokens))
         is_reportable = weight >= prominence.REPORTABLE
-        stem = self._with_detail_from_elsewhere(match, by_category) if is_reportable and match.words else match.stem
+        stem = elsewhere.detailed(match) if is_reportable and match.words else match.stem
         manifestation = self._manifestation(match)
         codes = [self._with_seventh(one, match, statement) for one in self._each_side(stem, match)]
         if self._is_chronic_pain(match, statement):
@@ -290,81 +267,6 @@ class NoteLookup:
         code = self._codebook.in_release(match.candidate.manifestation)
         return self._codebook.tabular.complete(code, match.words | match.phrase.places.keys()).code if code else ""
 
-    def _with_detail_from_elsewhere(self, match: Match, by_category: Mapping[str, list[Match]]) -> str:
-        """The one more specific form of it that the note also states, and the side that the note gives its site."""
-        tabular = self._codebook.tabular
-        stem = match.stem
-        others = [other.stem for other in by_category.get(stem[:3], ()) if other.stem != stem]
-        finer = [other for other in others if tabular.is_refinement(other, stem)]
-        finer = [other for other in finer if " with " not in tabular.nodes[other].title]  # a complication is no detail
-        finest = [one for one in finer if not any(tabular.is_refinement(other, one) for other in finer)]
-        if len(finest) == 1 and not match.words & SIDES - tabular.detail(finest[0]).stated:
-            stem = finest[0]
-        stem = self._with_qualifiers(stem, match)
-        if not match.words & SIDES and tabular.complete(stem, match.words | {"left"}).code != stem:
-            detail = tabular.detail(stem)
-            side = self._side_of(
-                (match.words | detail.vague) & word_set("site") or match.phrase.words(match.candidate.head)
-            )
-            if side:
-                match.words.add(side)
-                stem = tabular.complete(stem, match.words).code
-        return stem
-
-    def _with_qualifiers(self, stem: str, match: Match) -> str:
-        """The "fracture" that an X-ray calls nondisplaced is the one in the assessment."""
-        name = match.phrase.senses[match.candidate.head.bit_length() - 1].form
-        qualifiers = self._qualifiers.get(name, set()) - match.words
-        if not qualifiers or match.words & word_set("detail") or self._namesakes[name] > 1:
-            return stem
-        match.words |= qualifiers
-        return self._codebook.tabular.complete(stem, match.words).code
-
-    @cached_property
-    def _namesakes(self) -> Counter[str]:
-        """For each word, how many categories of the assessment's findings it is the main term of."""
-        named = {
-            (match.phrase.senses[match.candidate.head.bit_length() - 1].form, match.stem[:3])
-            for statement in self._statements
-            if self._reading.statements[statement.number].is_title
-            for match in statement.matches
-        }
-        return Counter(name for name, _ in named)
-
-    @cached_property
-    def _qualifiers(self) -> dict[str, set[str]]:
-        """For each word, the words of detail that stand in a segment with it."""
-        qualifiers: dict[str, set[str]] = defaultdict(set)
-        for phrase in (phrase for statement in self._statements for phrase in statement.phrases):
-            for word in word_set("detail") & phrase.places.keys() if not phrase.context & _NO_DETAIL else ():
-                for position in positions(phrase.segments_of(phrase.places[word][0].tokens)):
-                    qualifiers[phrase.senses[position].form].add(word)
-        return qualifiers
-
-    @cached_property
-    def _sides(self) -> dict[str, Counter[str]]:
-        """For each word, how often each side is said of it."""
-        sides: dict[str, Counter[str]] = defaultdict(Counter)
-        for statement in self._statements:
-            section = self._reading.statements[statement.number].section
-            votes = 1 if section in (Section.EXAMINATION, Section.RESULTS) else _SIDE_MAJORITY + 1
-            for phrase in statement.phrases:
-                for side in SIDES & phrase.places.keys() if not phrase.context & _NOT_SO else ():
-                    for place in phrase.places[side]:
-                        if phrase.everything == place.tokens or (
-                            len(phrase.members) == 2 and phrase.having(_OF_A_SIDE)
-                        ):
-                            sides[_ANY_SITE][side] += 1
-                        following = (place.tokens << _SIDE_REACH + 1) - (place.tokens << 1)
-                        for word in phrase.words(following & phrase.segments_of(place.tokens)):
-                            sides[word][side] += votes
-        return sides
-
-    def _side_of(self, sites: set[str]) -> str:
-        votes = sum((self._sides[site] for site in (*sites, _ANY_SITE) if site in self._sides), Counter())
-        (side, most), (_, next_most) = [*votes.most_common(2), ("", 0), ("", 0)][:2]
-        return side if most >= _SIDE_MAJORITY * next_most else ""
-
     def _each_side(self, stem: str, match: Match) -> list[str]:
         """A condition on both sides that has no bilateral code takes the code of each (I.B.13)."""
         tabular = self._codebook.tabular
@@ -384,7 +286,7 @@ class NoteLookup:
     @cached_property
     def _course(self) -> Course:
         reading = self._reading
-        is_told = ~reading.has(_NOT_SO) & (reading.section != Section.PLAN) & (reading.section != Section.INSTRUCTIONS)
+        is_told = ~reading.has(NOT_SO) & (reading.section != Section.PLAN) & (reading.section != Section.INSTRUCTIONS)
         told = (word for word, kept in zip(reading.folded, is_told.tolist(), strict=True) if kept)
         return course(" ".join(told), is_own_statement=False)
 

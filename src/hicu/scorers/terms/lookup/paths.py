@@ -184,7 +184,7 @@ class Walker:
             return
         cost = trail.cost - _DEPTH_GAIN + (_RESIDUAL_COST if title.is_residual and words else 0)
         needs_more = trail.needs_more
-        if title.excluded and phrase.denied.issuperset(title.excluded):
+        if title.excluded and all(word in phrase.denied for word in title.excluded):
             cost -= _EXCLUSION_GAIN
         elif not words:
             cost += _RESIDUAL_COST if title.is_residual else _DEPTH_GAIN * 2 * (not title.is_link)

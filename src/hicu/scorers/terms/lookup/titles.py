@@ -107,7 +107,7 @@ def read_title(printed: str, *, is_main_term: bool = False, follows_link: bool =
 
 def _alternatives(parts: list[str], *, is_list: bool) -> list[Words]:
     """A comma gives another form ("Diabetes, diabetic"), an item of a list, or a further word ("Gout, chronic")."""
-    found = _either(parts[0]) if parts else [()]
+    found: list[Words] = _either(parts[0]) if parts else [()]
     first = found[0]
     for part in parts[1:]:
         options = _either(part)
