@@ -70,4 +70,4 @@ def _meaningful(reading: Reading, is_known: Callable[[str], bool] | None) -> tup
     words = np.arange(len(reading)).repeat(copies)
     if not forms:
         return words, [reading.forms[word] for word in words.tolist()]
-    return words, [forms.pop(word, None) or reading.forms[word] for word in words.tolist()]
+    return words, [forms.pop(word, "") or reading.forms[word] for word in words.tolist()]
