@@ -33,7 +33,7 @@ class Replayed:
 
     def __init__(self, function: Callable[..., list[Tensor]], device: torch.device) -> None:
         self._function, self._device = function, device
-        self._records = device.type == "cuda" and os.environ.get("HICU_CUDA_GRAPHS") != "0"
+        self._records = device.type == "cuda" and os.environ.get("HICU_CUDA_GRAPHS") == "1"
         self._seen: set[Hashable] = set()
         self._graphs: dict[Hashable, _Graph] = {}
         self._lock = threading.Lock()
