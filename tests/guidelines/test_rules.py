@@ -100,7 +100,7 @@ PRUNING = [
     ("[Anemia|D64.9]: [iron deficiency|D50.9].", "D50.9"),
     ("[Low back pain|M54.50]. [Discitis|M46.46].", "M46.46"),
     ("[Polyneuropathy|G62.9]. [Neuralgia|M79.2].", "G62.9"),
-    ("[Low back pain|M54.50], unrelated to her [discitis|M46.46].", "M54.50"),
+    ("[Low back pain|M54.50], unrelated to her [discitis|M46.46].", "M46.46 M54.50"),
 ]
 HISTORY_AND_STATUS = [
     ("History of [pulmonary embolism|I26.99].", "Z86.711"),
@@ -113,6 +113,7 @@ HISTORY_AND_STATUS = [
     ("[Gout|M10.9]: prednisone for 5 days.", "M10.9"),
     ("45 year old on prednisone for chronic [urticaria|L50.8].", "L50.8"),
     ("[Acne|L70.0]. She was on warfarin in 2019. Takes naproxen every day for years.", "L70.0 Z79.1"),
+    ("[Long-term use|Z79.2] of warfarin.", "Z79.01"),
     ("[Arteritis|M31.6] on chronic prednisone.", "M31.6 Z79.52"),
     ("Allergies: sulfa, latex\nAssessment: [acne|L70.0]. Doxycycline.", "L70.0 Z88.2 Z91.040"),
     ("[Acne|L70.0]. Penicillin allergy, so doxycycline.", "L70.0 Z88.0"),

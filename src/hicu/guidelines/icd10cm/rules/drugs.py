@@ -23,6 +23,11 @@ def long_term_drugs(coding: Coding, text: NoteText) -> None:
             continue
         if code not in _DIABETES_DRUGS or coding.among("E08-E13, O24, R73") or _is_called_long_term(drug, text):
             coding.add(code, f"Added: long-term use of a drug ({drug.row['class']}) (I.C.21.c.3).", [text.span(drug)])
+    named = {drug.row["long_term"] for drug in drugs}
+    coded = {drug.statement for drug in drugs if drug.row["long_term"] in coding.codes}
+    for code in coding.among("Z79.0-Z79.85") if coded else ():
+        if code not in named and coding.places(code) and coding.statements(code) <= coded:
+            coding.drop(code, "the drug that the note names is of another class (I.C.21.c.3).")
 
 
 def _is_long_term(drug: Place, text: NoteText) -> bool:
