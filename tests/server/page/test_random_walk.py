@@ -40,15 +40,28 @@ def test_the_database_always_equals_what_the_page_called_saved(server, visit, da
     page = visit(server, f"?list={worklist['id']}#n9-0")
     page.add_init_script(WATCH)
     page.reload()
+    page.wait_for_selector("body[data-ready]")
+
+    under_way = []
 
     def unreliably(route):
         is_save = route.request.url.endswith("/reviews")
         fate = network.choices(["arrives", "request lost", "reply lost"], [3 if is_save else 25, 1, 1])[0]
         dropped[is_save, fate] += 1
+        under_way.append(route)
         try:
-            {"arrives": route.continue_, "request lost": route.abort, "reply lost": lambda: lose_reply(route)}[fate]()
+            if fate == "request lost":
+                route.abort()
+            elif fate == "reply lost":
+                lose_reply(route)
+            elif is_save:
+                route.fulfill(response=route.fetch())
+            else:
+                route.continue_()
         except Error:  # the page has withdrawn it
             return
+        finally:
+            under_way.remove(route)
 
     def click():
         selector = "dialog[open] button" if page.locator("dialog[open]").count() else chance.choice(CONTROLS)
@@ -64,7 +77,12 @@ def test_the_database_always_equals_what_the_page_called_saved(server, visit, da
         page.keyboard.press(chance.choice(["Control+Enter", "Escape"]))
 
     def reload():
-        page.reload()
+        """The page may go in the middle of a save. That save arrives, or not, before the page is back."""
+        address = page.url
+        page.goto(f"{server.base_url}icon.svg")
+        while under_way:
+            page.wait_for_timeout(10)  # which lets the routes' handlers run
+        page.goto(address)
         page.wait_for_selector("body[data-ready]")
 
     def versions():
@@ -78,6 +96,9 @@ def test_the_database_always_equals_what_the_page_called_saved(server, visit, da
     def claims():
         return page.evaluate("JSON.parse(sessionStorage.claims ?? '[]').map((claim) => JSON.parse(claim))")
 
+    def has_met_everything():
+        return exported(server) and dropped[True, "reply lost"] and dropped[True, "request lost"] and len(claims()) > 3
+
     page.route("**/v1/**", unreliably)
     steps = [
         click,
@@ -87,7 +108,7 @@ def test_the_database_always_equals_what_the_page_called_saved(server, visit, da
         reload,
     ]
     taken = 0
-    while taken < STEPS or not (exported(server) and dropped[True, "reply lost"] and dropped[True, "request lost"]):
+    while taken < STEPS or not has_met_everything():
         chance.choices(steps, [20, 20, 4, 1, 1])[0]()
         taken += 1
         assert taken < 20 * STEPS
@@ -107,4 +128,3 @@ def test_the_database_always_equals_what_the_page_called_saved(server, visit, da
         finished = [version["finished"] for version in stored]
         assert finished == sorted(finished)  # no note left the export
     assert {claim["note_id"] for claim in said} <= history.keys()
-    assert len(said) > 3
