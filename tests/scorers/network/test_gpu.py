@@ -39,6 +39,11 @@ VARIANTS = [
 TEXTS = [*notes(8, seed=2).texts, "x", "Seen today. Has angina; sleeps well. " * 30]
 
 
+@pytest.fixture(autouse=True)
+def with_graphs(monkeypatch):
+    monkeypatch.setenv("HICU_CUDA_GRAPHS", "1")
+
+
 @pytest.fixture
 def padded(monkeypatch):
     monkeypatch.setattr(hardware, "pads_batches", lambda device: True)
