@@ -1,7 +1,7 @@
 import lightgbm
 import numpy as np
 import pytest
-from helpers import FILLER, TREE, notes
+from helpers import FILLER, PARENTS, TITLES, TREE, notes
 
 import hicu
 from hicu.scorers.stack import long_notes, scorer
@@ -64,3 +64,11 @@ def test_a_very_long_note_is_read_to_its_end_in_parts(monkeypatch):
     assert short.codes == ("H2",)
     evidence = {s.code: text[slice(*s.evidence[0])] for s in long.suggestions if s.code in long.codes}
     assert evidence == {"L1": "asthma", "S": "sepsis"}
+
+
+def test_a_term_in_other_words_is_proposed_for_a_note_with_its_evidence():
+    tree = hicu.Hierarchy.from_parents(PARENTS | {"K": None}, TITLES | {"K": "Nephralgia"})
+    text = f"Has asthma. {' '.join(FILLER)}. Has kidney pain."
+    (prediction,) = hicu.train(notes(30), tree).suggest([text], top=20)
+    (found,) = (suggestion for suggestion in prediction.suggestions if suggestion.code == "K")
+    assert text[slice(*found.evidence[0])] == "kidney pain"

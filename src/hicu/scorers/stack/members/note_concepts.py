@@ -3,6 +3,7 @@
 A term is tried wherever its two rarest concepts stand near each other.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,7 @@ from hicu.scorers.stack.resources import Resources
 from hicu.scorers.stack.vocabulary import Vectors
 from hicu.scorers.terms.tokens import Tokens
 from hicu.scorers.terms.wording import Trait
+from hicu.text.tokens import Span
 from hicu.utils.sparse import (
     Matrix,
     count_pairs,
@@ -38,6 +40,7 @@ _WINDOW = 6  # concepts
 _LEAST_SHARE = 0.6
 _GAP_DISCOUNT = 0.15  # for each word between a key's two concepts
 _PROPOSED = 40
+_REASON = "Words of this text mean much the same as a term of this code."
 
 
 class _Pairs(NamedTuple):
@@ -86,7 +89,8 @@ class NoteConcepts(Proposer):
 
     def examine(self, seen: Observation, vectors: Vectors) -> Opinion:
         stream = _Stream.of(seen.tokens, self.index)
-        keys, of_codes = self._describe(seen, self._find(stream))
+        mentions = self._find(stream)
+        keys, best, of_codes = self._describe(seen, mentions)
         promise = of_codes["concept_merit"] * of_codes["concept_dominance"] ** 2
         ranks = ranks_within(keys // seen.shape[1], promise)
 
@@ -95,7 +99,19 @@ class NoteConcepts(Proposer):
             found |= candidates.standing("concept", found["concept_merit"])
             return found | self._title_coverage(seen, stream, candidates)
 
-        return Opinion(columns=columns, proposals=[keys[ranks < _PROPOSED]])
+        def evidence(row: int, labels: Sequence[int]) -> list[list[Span]]:
+            starts, ends = seen.tokens.starts, seen.tokens.ends
+            return [
+                [Span(int(starts[mentions.first[best[place]]]), int(ends[mentions.second[best[place]]]))]
+                if place >= 0
+                else []
+                for place in positions(keys, row * seen.shape[1] + np.array(labels, np.int64)).tolist()
+            ]
+
+        def reasons(row: int, labels: Sequence[int]) -> list[list[str]]:
+            return [[_REASON] if spans else [] for spans in evidence(row, labels)]
+
+        return Opinion(columns=columns, proposals=[keys[ranks < _PROPOSED]], evidence=evidence, reasons=reasons)
 
     def _find(self, stream: _Stream) -> _Mentions:
         terms, idf, sentence = self.index.terms, self.index.idf, stream.sentence
@@ -116,8 +132,8 @@ class NoteConcepts(Proposer):
         mentions = _Mentions(term, stream.token[first], stream.token[second], weight, found)
         return _Mentions(*(array[found >= _LEAST_SHARE * weight] for array in mentions))
 
-    def _describe(self, seen: Observation, mentions: _Mentions) -> tuple[np.ndarray, Columns]:
-        """The rising keys of the codes that are mentioned, and their features."""
+    def _describe(self, seen: Observation, mentions: _Mentions) -> tuple[np.ndarray, np.ndarray, Columns]:
+        """The rising keys of the codes that are mentioned, their best mentions, and their features."""
         term, first, second, weight, found = mentions
         index, size = self.resources.matcher.index, len(seen.tokens)
         share, gap = found / weight, second - first
@@ -128,7 +144,7 @@ class NoteConcepts(Proposer):
         order = order_within(keys, merit)
         keys, firsts, group = np.unique(keys[order], return_index=True, return_inverse=True)
         best = order[firsts]
-        return keys, {
+        columns = {
             "concept_merit": merit[best],
             "concept_share": share[best],
             "concept_unsaid": weight[best] - found[best],
@@ -140,6 +156,7 @@ class NoteConcepts(Proposer):
             "concept_used": self.resources.term_uses[term[best]],
             "concept_context": seen.tokens.context[second[best]],
         }
+        return keys, best, columns
 
     def _title_coverage(self, seen: Observation, stream: _Stream, candidates: Candidates) -> Columns:
         """How much of each candidate's title is anywhere in the note."""
