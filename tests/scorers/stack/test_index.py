@@ -36,7 +36,7 @@ def test_with_few_notes_it_answers_as_with_no_training_and_says_so(chapters, tmp
 
     assert set(prediction.codes) == {"J44.9", "J02.0"}  # neither has an example
     assert prediction.suggestions[0].reasons[0].startswith("Index: ")
-    assert {"J44.9", "J45.909"} <= {finding.code for finding in model_of(coder).scorer.read([text]).findings(0)}
+    assert {"J44.9", "J02.0"} <= {finding.code for finding in model_of(coder).scorer.read([text]).findings(0)}
     assert any("the ranker's weight is 5%" in line for line in said)
 
 
