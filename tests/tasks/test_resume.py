@@ -153,5 +153,3 @@ def test_a_process_that_is_killed_leaves_a_checkpoint_to_resume_from(run, comman
     status, _, said = run(*command, "--resume")
     assert (status, "Resuming at step" in said) == (0, True)
     assert {file.name for file in tmp_path.iterdir()} == {"train.jsonl", "tree.tsv", "model"}
-
-
