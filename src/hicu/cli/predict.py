@@ -51,6 +51,7 @@ def predict(
     from hicu.corpus.lake import NoteFiles
     from hicu.corpus.layout import Layout
     from hicu.tasks.predict.batch import PredictOptions
+    from hicu.tasks.predict.formats.nested import Lines
     from hicu.tasks.predict.plan import plan_for
     from hicu.tasks.predict.run import write_predictions
 
@@ -62,6 +63,8 @@ def predict(
     if out and out.exists():
         _check_out(out, files.files if files else (), model, synonyms)
     plan = plan_for(files or text or "", Layout(**layout), carry=carry or (), format_name=format_name, out=out)
+    if ancestors and not isinstance(plan.format, Lines):
+        raise HicuError(f"--ancestors has no place in the format {plan.format.name}. Write .jsonl, or --format nested.")
     chosen = PredictOptions(
         model=model,
         top=top,

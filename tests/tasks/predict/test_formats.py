@@ -159,3 +159,17 @@ def test_a_note_dated_outside_the_release_gets_one_warning(run, icd9):
     assert "Warning" not in run("predict", icd9, "n.csv")[2]
     write_table(Path("n.csv"), [("text", "date"), ("Asthma", "2011-03-01"), ("Asthma", "2012-03-01")])
     assert run("predict", icd9, "n.csv")[2].count("is the release for") == 1
+
+
+@pytest.mark.parametrize("kind", ["float", "double"])
+def test_nested_carries_large_whole_floats(run, kind):
+    values = pyarrow.array([2.0**25, 2.0**70, 1.5, None], kind)
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["Has asthma."] * 4, "cost": values}), "n.parquet")
+    run("predict", "model", "n.parquet", "--carry", "cost", "--format", "nested", "--out", "o.parquet")
+    assert pyarrow.parquet.read_table("o.parquet")["cost"].combine_chunks() == values
+
+
+@pytest.mark.parametrize("options", [["--out", "o.csv"], ["--format", "long"], ["--format", "fhir"]])
+def test_scores_of_ancestors_are_refused_where_they_would_be_dropped(run, options):
+    status, output, said = run("predict", "model", "notes.jsonl", "--ancestors", *options)
+    assert (status, output, "--format nested" in said) == (2, "", True)
