@@ -126,3 +126,9 @@ def test_a_document_with_no_readable_text_is_an_error_of_its_own(resource, cause
     Path("d.ndjson").write_text("\n".join(map(json.dumps, [resource, document("next", attachment(b"Fine"))])))
     bad, good = read("d.ndjson")
     assert (bad.id, cause in bad.error, "SECRET" in bad.error, good.text) == ("d", True, False, "Fine")
+
+
+def test_a_readme_does_not_turn_a_lake_into_a_folder_of_text_notes(lake, caplog):
+    Path("lake/README.txt").write_text("Exported every night.")
+    assert [note.text for note in read("lake")] == ["Asthma", "Sepsis", "Angina"]
+    assert "README.txt" in caplog.text

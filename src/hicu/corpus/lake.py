@@ -18,6 +18,7 @@ from hicu.io.tables.parquet import parquet_schema
 logger = logging.getLogger(__name__)
 
 _HIDDEN = (".", "_")  # as Spark names its checksums, its markers and the files that it has yet to commit
+_ABOUT_A_FOLDER = ("readme", "license", "licence", "manifest", "sha256sums")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
@@ -93,7 +94,7 @@ def _files_of(path: Path) -> list[Path]:
 def _tables_in(folder: Path) -> list[Path]:
     """The Parquet files beneath a folder, or else its FHIR documents. None if it holds `.txt` notes."""
     with reading(folder):
-        if any(entry.suffix.lower() == ".txt" and not entry.name.startswith(_HIDDEN) for entry in folder.iterdir()):
+        if any(map(_is_text_note, folder.iterdir())):
             return []
         files = list(_files_beneath(folder))
     tables = list(filter(_is_parquet, files))
@@ -104,6 +105,11 @@ def _tables_in(folder: Path) -> list[Path]:
             "%s: left out %s not ending in .parquet: %s.", folder, counted(len(others), "file"), some(others)
         )
     return tables
+
+
+def _is_text_note(file: Path) -> bool:
+    is_about_the_folder = file.stem.lower() in _ABOUT_A_FOLDER
+    return file.suffix.lower() == ".txt" and not (file.name.startswith(_HIDDEN) or is_about_the_folder)
 
 
 def _files_beneath(folder: Path) -> Iterator[Path]:
