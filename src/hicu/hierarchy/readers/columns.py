@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from hicu.errors import quoted
+from hicu.hierarchy.icd10_marks import unmarked
 from hicu.hierarchy.readers.assembly import add_node, distinct, loosely
 from hicu.hierarchy.system import CodeSystem, Node
 from hicu.io.tables import Row, is_empty
@@ -78,6 +79,7 @@ class Listing:
 
     def resolved(self) -> list[Node]:
         """With parents and successors in the table's own spelling."""
+        self._add_unmarked_spellings()
         listed = CodeSystem("", "", self.nodes.values())
         nodes = []
         for code, node in self.nodes.items():
@@ -87,6 +89,12 @@ class Listing:
             assignable = node.assignable and (code in self._flagged or not successors)
             nodes.append(node._replace(parents=parents, replaced_by=successors, assignable=assignable))
         return nodes
+
+    def _add_unmarked_spellings(self) -> None:
+        """A table that lists `A17.0†` or `I10X` also means `A17.0` or `I10` by it, unless that has a row."""
+        marked = {code: plain for code in self.nodes if (plain := unmarked(code)) != code and plain not in self.nodes}
+        for code, plain in marked.items():
+            self.nodes[code] = self.nodes[code]._replace(aliases=(*self.nodes[code].aliases, plain))
 
     def _as_listed(self, listed: CodeSystem, code: str, column: str, spellings: tuple[str, ...]) -> tuple[str, ...]:
         """The codes that one of `code`'s columns refers to."""
