@@ -6,7 +6,7 @@ NCHS's tabular list of 2012, by way of scripts/build_icd9cm_headings.py.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from hicu.io.tables import Row, read_rows
 
 HEADINGS = Path(__file__).with_name("icd9cm_headings.tsv")
 _RANGES = Path(__file__).with_name("icd9cm_ranges.tsv")
+_AGREEMENT = 0.6  # the share of a heading's children that must have a word, for it to stand in a made-up title
 _CONTINUATION = re.compile(r"(?:With|Without|Of|Due to|In)\b|(?:Other|Unspecified)$")
 _NAMING_WORD = re.compile(
     r"\b(?!other|with|(?:un)?specified|mention)([a-z]{4,6})[a-z]*"
@@ -50,7 +51,7 @@ def read_codes(files: list[tuple[str, Path]], release: str = "") -> CodeSystem:
     nodes: dict[str, Node] = {}
     for form, path in sorted(files):
         _add_codes(nodes, path, _KINDS[form])
-    titled = with_heading_titles(nodes.values(), agreement=0.6)
+    titled = with_heading_titles(nodes.values(), agreement=_AGREEMENT)
     return checked(files[0][1], "icd9cm", release, _with_official_titles(titled))
 
 
@@ -114,3 +115,16 @@ def _is_fragment(title: str, category_title: str, *, shared: str) -> bool:
     """
     stated, of_category, of_children = (set(_NAMING_WORD.findall(t.lower())) for t in (title, category_title, shared))
     return bool(_CONTINUATION.match(title) or (of_category & of_children) - stated)
+
+
+def without_official_titles(nodes: Iterable[Node]) -> list[Node]:
+    """Each heading beneath a section has the words that its children share, as in hicu 0.1."""
+    ranges = read_rows(_RANGES, ["level", "start", "end", "title"])
+    sections = {
+        f"{row.text('start')}-{row.text('end')}": row.text("title") for row in ranges if row.text("level") == "section"
+    }
+    untitled = (
+        node if node.assignable or not node.parents else node._replace(title=sections.get(node.code, ""))
+        for node in nodes
+    )
+    return with_heading_titles(untitled, agreement=_AGREEMENT)
