@@ -7,10 +7,11 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import TREE, notes, write_corpus, write_tree
+from helpers import TREE, notes, write_corpus, write_table, write_tree
 
 import hicu
 from hicu.coder.coder import model_of
+from hicu.hierarchy.former_wording import in_former_wording
 from hicu.io import checkpoints
 from hicu.scorers.network import loop
 
@@ -123,6 +124,19 @@ def test_the_frozen_checkpoint_resumes(tmp_path):
     assert "Resuming at step 17" in lines
     for row, expected in zip(scores, json.loads((SAMPLES / "training-1.json").read_text()), strict=True):
         assert row == pytest.approx(expected, abs=0.01)
+
+
+def test_a_run_that_began_with_the_former_titles_of_icd9cm_resumes_with_them(tmp_path, monkeypatch, caplog):
+    rows = [("id", "text", "codes"), *((n, f"Has {n % 2} today.", ("427.31", "272.4")[n % 2]) for n in range(20))]
+    corpus = hicu.read_corpus(write_table(tmp_path / "train.csv", rows))
+    current = hicu.load_hierarchy("icd9cm")
+    options = {"model": "hicu", "settings": TINY | {"word_vectors": "random"}}
+    unbroken = hicu.train(corpus, in_former_wording(current), **options)
+    with monkeypatch.context() as patch, pytest.raises(KilledError):
+        kill_after(patch, 3)
+        hicu.train(corpus, in_former_wording(current), checkpoint=tmp_path / "checkpoint", **options)
+    assert hicu.train(corpus, current, checkpoint=tmp_path / "checkpoint", **options).id == unbroken.id
+    assert "titles of hicu 0.1" in caplog.text
 
 
 @pytest.fixture

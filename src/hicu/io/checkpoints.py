@@ -38,7 +38,7 @@ class Checkpoint:
     def open(cls, path: Path, run: Mapping[str, Any], resume: bool) -> "Checkpoint":
         """Refuse, before any work is done, to resume another run."""
         if resume and path.exists():
-            stored = _header(path)["run"]
+            stored = stored_run(path)
             check_same_run(path, stored, run)
             return cls(path, stored, resumes=True)
         if path.exists():
@@ -66,6 +66,10 @@ class Checkpoint:
                 os.fsync(file.fileno())
         except HicuError as error:
             logger.warning("%s Training goes on without a new checkpoint.", error)
+
+
+def stored_run(path: Path) -> dict[str, Any]:
+    return _header(path)["run"]
 
 
 def check_same_run(path: Path, stored: Mapping[str, Any], run: Mapping[str, Any]) -> None:

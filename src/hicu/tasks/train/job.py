@@ -17,11 +17,12 @@ from hicu.corpus.cleaning import cleaning_of
 from hicu.corpus.documents import Corpus
 from hicu.errors import HicuError, check_kind, counted
 from hicu.guidelines import guidelines_for
+from hicu.hierarchy.former_wording import in_former_wording
 from hicu.hierarchy.releases import ReleaseCheck
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.surface_file import read_surface
 from hicu.hierarchy.tree import Hierarchy
-from hicu.io.checkpoints import Checkpoint
+from hicu.io.checkpoints import Checkpoint, stored_run
 from hicu.io.storage import digest, digest_of
 from hicu.scorers import checked_class, usual_model
 from hicu.scorers.base import Run, Task
@@ -102,6 +103,9 @@ class Job:
         for document in corpus:
             release_check.check(document.date)
         task = self._task(corpus, run)
+        if checkpoint and resume and checkpoint.exists():
+            task = _worded_as_it_began(task, stored_run(checkpoint))
+            hierarchy = task.hierarchy
         if checkpoint:
             run = replace(run, checkpoint=Checkpoint.open(checkpoint, _deciding(self.model, task, run.seed), resume))
         run.say(f"Training {self.model} on {counted(len(task.train), 'text')} with {counted(len(task.labels), 'code')}")
@@ -144,10 +148,24 @@ def _deciding(model: str, task: Task, seed: int) -> dict[str, Any]:
         "training data": digest_of([document.text, document.codes] for document in task.train),
         "word vectors": digest(vectors) if (vectors := Path(task.settings.word_vectors)).is_file() else None,
         "dev data": digest_of([document.text, document.codes] for document in task.dev),
-        "hierarchy": digest_of(
-            [n.code, n.parents, n.title, n.synonyms] for n in map(task.hierarchy.__getitem__, task.tree.codes)
-        ),
+        "hierarchy": _hierarchy_digest(task),
     } | task.settings.model_dump(exclude={"device", "download", "tensorboard"})
+
+
+def _hierarchy_digest(task: Task) -> str:
+    nodes = map(task.hierarchy.__getitem__, task.tree.codes)
+    return digest_of([node.code, node.parents, node.title, node.synonyms] for node in nodes)
+
+
+def _worded_as_it_began(task: Task, begun: Mapping[str, Any]) -> Task:
+    """A run that hicu 0.1 began continues with the titles and synonyms that it had."""
+    if begun.get("hierarchy") == _hierarchy_digest(task):
+        return task
+    former = replace(task, hierarchy=in_former_wording(task.hierarchy))
+    if begun.get("hierarchy") != _hierarchy_digest(former):
+        return task
+    logger.warning("This run began with the titles of hicu 0.1, and keeps them. hicu update gives a model today's.")
+    return former
 
 
 def start_run(seed: int, progress: Callable[[str], None] | None) -> Run:
