@@ -19,6 +19,7 @@ from hicu.hierarchy.tree import Hierarchy
 from hicu.io.storage import read_json, write_json
 from hicu.scorers import scorer_class
 from hicu.scorers.local import LeafPicker
+from hicu.utils.memory import old_objects
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +57,7 @@ def write_fitted_parts(fitted: FittedModel, folder: Path) -> None:
         fitted.certificate.save(folder / certificate.FOLDER)
 
 
+@old_objects()
 def load_model(folder: Path) -> FittedModel:
     with reading_model(folder) as (path, manifest):
         files = manifest["files"]

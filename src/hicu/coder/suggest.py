@@ -16,6 +16,7 @@ from hicu.corpus.notes import Note
 from hicu.errors import HicuError
 from hicu.scorers.base import batches
 from hicu.text.tokens import has_words
+from hicu.utils.memory import collector_paused
 
 _NO_ANSWER = frozenset({flags.DENIED, flags.NO_EVENT, flags.WEAK_ANSWER})  # of one event of a verbatim
 
@@ -88,6 +89,7 @@ def _predict_in_batches(
             yield note, replace(prediction, id=note.id) if prediction else _uncoded(fitted, note)
 
 
+@collector_paused()
 def _predict_or_fail(fitted: FittedModel, notes: list[Note], request: _Request) -> list[Prediction]:
     """One note's failure is an error line, and costs the others nothing. An error's own words might quote the note."""
     try:

@@ -22,6 +22,16 @@ def lasting_objects() -> Iterator[None]:
 
 
 @contextmanager
+def old_objects() -> Iterator[None]:
+    """What is made here starts in the collector's oldest generation, which spares it two passes over a model."""
+    with collector_paused():
+        yield
+        if not gc.get_freeze_count():  # what a caller has frozen must stay so
+            gc.freeze()
+            gc.unfreeze()
+
+
+@contextmanager
 def collector_paused() -> Iterator[None]:
     """While many small objects are made, Python's search for garbage takes more time than making them."""
     was_enabled = gc.isenabled()
