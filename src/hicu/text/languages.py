@@ -187,11 +187,12 @@ LANGUAGES = {
         of=r" (?:de|del|en|con) ",
     ),
 }
+_UNKNOWN = Language()
 
 
 def language_of(name: str) -> Language:
     """Any other language has no cues, and works without them."""
-    return LANGUAGES.get(name, Language())
+    return LANGUAGES.get(name, _UNKNOWN)
 
 
 def likely_language(texts: Sequence[str]) -> str | None:

@@ -14,6 +14,7 @@ _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"  # written without spaces, so each st
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff\u0e31-\u0e4e"  # \w leaves these out
 _LETTER = rf"[^\W_{_IDEOGRAPHS}]"
 WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*|[{_IDEOGRAPHS}]")
+_ASCII_SPACED = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 PHRASE_WORDS = 10
 _ACCENT = re.compile("[\u0300-\u036f]")
 
@@ -28,6 +29,11 @@ class Span(NamedTuple):
 def has_words(text: str) -> bool:
     """False for a text with no letter in it."""
     return any(map(str.isalpha, text))
+
+
+def find_words(text: str) -> list[str]:
+    """As `WORD.findall`, but several times as fast for ASCII."""
+    return text.encode().translate(_ASCII_SPACED).decode().split() if text.isascii() else WORD.findall(text)
 
 
 def word_spans(text: str) -> list[Span]:

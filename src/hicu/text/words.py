@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from hicu.text.languages import word_set
-from hicu.text.tokens import WORD, fold
+from hicu.text.tokens import WORD, find_words, fold
 
 T = TypeVar("T")
 
@@ -108,7 +108,7 @@ def _split_latin(text: str) -> Words | None:
 
 def phrase_words(phrase: str) -> tuple[str, ...]:
     """The folded words of an entry in a list."""
-    return tuple(WORD.findall(fold(phrase)))
+    return tuple(find_words(fold(phrase)))
 
 
 def _plain(text: str) -> str:

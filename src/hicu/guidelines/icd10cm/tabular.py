@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from hicu.guidelines.icd10cm.code_sets import CODE, CodeSet, code_set, parse_codes
@@ -95,14 +96,20 @@ class Tabular:
             return above
         inherited = {}
         for kind in NOTE_KINDS.values():
-            notes = (*(note for place in places for note in self._notes(place, kind)), *getattr(above, kind).notes)
-            inherited[kind] = Instructions(notes, CodeSet(note.codes for note in notes))
+            inherited[kind] = earlier = getattr(above, kind)
+            if notes := [note for place in places for note in self._notes(place, kind)]:
+                codes = CodeSet([*(note.codes for note in notes), earlier.codes])
+                inherited[kind] = Instructions((*notes, *earlier.notes), codes)
         return Entry(**inherited, is_manifestation=is_manifestation)
 
     def _wider_sections(self, section: str) -> list[str]:
-        """Some sections, such as T20-T32, only head other sections, and so are not in the tree."""
-        wider = {place: parse_codes(place) for place in self._texts if "-" in place and place not in self.nodes}
-        return [place for place, codes in wider.items() if codes and section[:3] in codes and section[4:] in codes]
+        wider = self._outside_the_tree.items()
+        return [place for place, codes in wider if codes and section[:3] in codes and section[4:] in codes]
+
+    @cached_property
+    def _outside_the_tree(self) -> dict[str, CodeSet | None]:
+        """Some sections, such as T20-T32, only head other sections."""
+        return {place: parse_codes(place) for place in self._texts if "-" in place and place not in self.nodes}
 
     def _notes(self, place: str, kind: str) -> Iterator[TabularNote]:
         list_number = 0

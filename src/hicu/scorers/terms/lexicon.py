@@ -5,11 +5,13 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import OSA, Prefix
 
+from hicu.io.storage import read_json, write_json
 from hicu.scorers.terms import related
 from hicu.scorers.terms.index import UNLISTED_IDF, TermIndex
 from hicu.scorers.terms.spellings import Spellings, may_vary
@@ -19,6 +21,7 @@ from hicu.text.spelling import skeleton, uninflector
 from hicu.text.tokens import character_runs, fold, stemmer
 from hicu.utils.sparse import Matrix, best, from_rows, kept, row_of_entries
 
+_FAMILIES = "word_families.json"
 _SHORTEST_RESPELLING = 6
 _SHORTEST_WITH_SLIPS = {1: 6, 2: 10}  # letters, by the number of slips
 _SHORTEST_ROOT = 5
@@ -81,6 +84,17 @@ class Lexicon:
         self._stem = stemmer(index.language)
         self._strengths: dict[str, dict[int, float]] = {}
         self._senses: dict[str, Senses] = {}
+
+    def save(self, folder: Path) -> None:
+        """The words of each stem and root, which take longer to find than to read."""
+        write_json(folder / _FAMILIES, {"stems": self._by_stem, "roots": self._by_root})
+
+    def restore(self, folder: Path) -> None:
+        """Take up what `save` wrote. Format 1 has no such file."""
+        if (folder / _FAMILIES).exists():
+            families = read_json(folder / _FAMILIES)
+            self._by_stem = families["stems"]
+            self._by_root = families["roots"]
 
     def look_up(self, forms: Sequence[str]) -> Matrix:
         """(forms, V), by inflection, letter case and spelling."""
@@ -179,7 +193,7 @@ class Lexicon:
 
     @cached_property
     def _by_root(self) -> dict[str, list[str]]:
-        return related.by_root(self.index.words[: self.index.listed])
+        return related.by_root(self.index.words[: self.index.listed] if self._knows_related else ())
 
     @cached_property
     def _by_stem(self) -> dict[str, list[int]]:

@@ -17,12 +17,13 @@ from hicu.scorers.terms.lexicon import Lexicon
 from hicu.scorers.terms.links import word_links
 from hicu.scorers.terms.lookup.codebook import Codebook, codebook_words
 from hicu.scorers.terms.lookup.completion import has_seventh_character
+from hicu.scorers.terms.lookup.prepared import Prepared
 from hicu.scorers.terms.mentions import Mentions
 from hicu.scorers.terms.terminology import read_synonyms, terminology
 from hicu.scorers.terms.tokens import Tokens
 from hicu.scorers.terms.wording import Wording
 from hicu.text.reader import Reader
-from hicu.text.tokens import WORD, Span
+from hicu.text.tokens import Span, find_words
 from hicu.utils.sparse import Matrix, order_within
 
 SPANS_SHOWN = 3
@@ -43,6 +44,7 @@ class Matcher:
         *,
         reader: Reader,
         uses_indexes: bool,
+        prepared: Prepared | None = None,
     ) -> None:
         self.labels = labels
         self.hierarchy = hierarchy
@@ -52,9 +54,7 @@ class Matcher:
         self.uses_indexes = uses_indexes
         self.lexicon = Lexicon(index, knows_related=uses_indexes)
         self._wordings: dict[int, str] = {}
-        nodes = [hierarchy[code] for code in labels]
-        self.assignable = np.array([node.assignable for node in nodes])
-        self.title_length = np.array([len(node.title) for node in nodes])
+        self._prepared = prepared
 
     @classmethod
     def build(
@@ -97,6 +97,14 @@ class Matcher:
         no_links = Matrix((len(index.words), len(index.words)), dtype=np.float32)
         return cls(labels, hierarchy, index, no_links, reader=Reader("english"), uses_indexes=True)
 
+    @cached_property
+    def assignable(self) -> np.ndarray:
+        return np.array([self.hierarchy[code].assignable for code in self.labels])
+
+    @cached_property
+    def title_length(self) -> np.ndarray:
+        return np.array([len(self.hierarchy[code].title) for code in self.labels])
+
     def tokens(self, texts: Sequence[str]) -> Tokens:
         return Tokens(texts, self.reader, None if self.uses_indexes else self.lexicon.has)
 
@@ -110,7 +118,7 @@ class Matcher:
             node = self.hierarchy[self.labels[index.label[term]]]
 
             def distance(text: str) -> tuple[int, int]:
-                return len(words.difference(map(self.lexicon.plain, WORD.findall(text)))), len(text)
+                return len(words.difference(map(self.lexicon.plain, find_words(text)))), len(text)
 
             self._wordings[term] = min((node.title, *node.synonyms), key=distance)
         return self._wordings[term]
@@ -119,27 +127,38 @@ class Matcher:
     def codebook(self) -> Codebook | None:
         """The alphabetic indexes and the tabular list, of a code system that has them."""
         system = indexed_system(self.hierarchy) if self.uses_indexes else None
-        return Codebook(system) if system else None
+        return Codebook(system, self._prepared) if system else None
 
     def save(self, folder: Path) -> None:
         self.index.save(folder)
         self.reader.save(folder)
+        if self.codebook:
+            self.codebook.prepared.save(folder)
         write_json(folder / "labels.json", self.labels)
         write_json(folder / _USES_INDEXES, self.uses_indexes)
-        write_arrays(folder / "links.safetensors", {"links": self.links})
+        self.lexicon.save(folder)
+        arrays = {"assignable": self.assignable, "title_length": self.title_length}
+        write_arrays(folder / "links.safetensors", {"links": self.links, **arrays})
 
     @classmethod
     def load(cls, folder: Path, hierarchy: Hierarchy) -> "Matcher":
         """A matcher of format 1 keeps to its titles, since its thresholds and rankers were fitted to their scores."""
         index = TermIndex.load(folder)
-        return cls(
+        arrays = read_arrays(folder / "links.safetensors")
+        matcher = cls(
             read_json(folder / "labels.json"),
             hierarchy,
             index,
-            read_arrays(folder / "links.safetensors")["links"],
+            arrays["links"],
             reader=Reader.load(folder, index.language),
             uses_indexes=(folder / _USES_INDEXES).exists() and read_json(folder / _USES_INDEXES),
+            prepared=Prepared.load(folder),
         )
+        matcher.lexicon.restore(folder)
+        if "assignable" in arrays:  # format 1 works them out again
+            matcher.assignable = arrays["assignable"]
+            matcher.title_length = arrays["title_length"]
+        return matcher
 
 
 def indexed_system(hierarchy: Hierarchy) -> CodeSystem | None:

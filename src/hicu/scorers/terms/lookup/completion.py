@@ -2,9 +2,12 @@
 
 import re
 import string
+import zlib
 from collections.abc import Iterator, Set
 from functools import cache, cached_property
 from typing import NamedTuple
+
+import numpy as np
 
 from hicu.hierarchy.system import CodeSystem
 from hicu.scorers.terms.lookup.titles import Words, essential_words, folded
@@ -12,12 +15,12 @@ from hicu.scorers.terms.related import word_set
 
 SEVEN_CHARACTERS = 8  # with the dot
 _CATEGORY_LENGTH = 3
-_PUNCTUATION = str.maketrans("", "", string.punctuation + string.whitespace)
+_PUNCTUATION = (string.punctuation + string.whitespace).encode()
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\]]*\]|with or without [^,]*|not elsewhere classified|not otherwise specified")
 _EXCLUSION = re.compile(r"\b(?:without|not|except|other than)\b (.*?)(?= with | without | of |,|$)")
 _VAGUE = re.compile(r"\bunspecified\b([^,]*?)(?= with | of |,|$)")
 _OTHER = re.compile(r"\bother\b(?: specified)?|\bspecified\b")
-_EITHER = re.compile(r"(\w+) (?:and|or) (\w+)")
+_EITHER = re.compile(r"\b(\w+) (?:and|or) (\w+)")
 
 # How well a code's title fits the note's words, counted in words. Chosen on the dev sets.
 _OTHER_COST = 0.5
@@ -51,14 +54,14 @@ class Completed(NamedTuple):
 
 def read_detail(title: str) -> Detail:
     text = _ASIDE.sub(" ", folded(title))
-    excluded = [essential_words(part) for words in _EXCLUSION.findall(text) for part in words.split(" or ")]
-    text = _EXCLUSION.sub(" ", text)
+    text, exclusions = _taken_out(_EXCLUSION, text)
+    excluded = [essential_words(part) for words in exclusions for part in words.split(" or ")]
     is_default = "unspecified" in text or "uncomplicated" in text or bool(excluded)
     text = text.removeprefix("unspecified").replace("uncomplicated", " ")
-    vague = _VAGUE.findall(text)
-    text = _VAGUE.sub(" ", text)
+    text, vague = _taken_out(_VAGUE, text)
     text, others = _OTHER.subn(" ", text)
-    pairs = [essential_words(" ".join(pair)) for pair in _EITHER.findall(text) if "acute" not in pair]
+    joined = _EITHER.findall(text) if " and " in text or " or " in text else []
+    pairs = [essential_words(" ".join(pair)) for pair in joined if "acute" not in pair]
     return Detail(
         stated=frozenset(essential_words(text)),
         vague=frozenset(essential_words(" ".join(vague))),
@@ -69,11 +72,18 @@ def read_detail(title: str) -> Detail:
     )
 
 
+def _taken_out(pattern: re.Pattern[str], text: str) -> tuple[str, list[str]]:
+    """The text with a space for each match, and what the pattern's one group held."""
+    pieces = pattern.split(text)
+    return " ".join(pieces[::2]), pieces[1::2]
+
+
 class TabularList:
     """A "stem" is a code that is billable, or lacks only its seventh character."""
 
-    def __init__(self, system: CodeSystem) -> None:
+    def __init__(self, system: CodeSystem, checksums: np.ndarray | None = None) -> None:
         self.nodes = system.nodes
+        self._stored_checksums = checksums
         self.detail = cache(lambda code: read_detail(self.nodes[code].title))
         self._stems = cache(lambda code: list(self._find_stems(code)))
         self._refinements = cache(self._find_refinements)
@@ -90,13 +100,23 @@ class TabularList:
 
     def titled(self, words: str) -> str | None:
         """The billable code with just this title, as a record system writes it into a list of problems."""
-        return self._by_title.get(words.lower().translate(_PUNCTUATION))
+        letters = _letters(words)
+        for row in np.flatnonzero(self.checksums == zlib.crc32(letters))[::-1].tolist():
+            node = self.nodes[self._codes[row]]
+            if node.assignable and _letters(node.title) == letters:
+                return node.code
+        return None
 
     @cached_property
-    def _by_title(self) -> dict[str, str]:
-        billable = [node for node in self.nodes.values() if node.assignable]
-        titles = "\0".join(node.title for node in billable).lower().translate(_PUNCTUATION).split("\0")
-        return dict(zip(titles, (node.code for node in billable), strict=False))
+    def checksums(self) -> np.ndarray:
+        """Of each title without its case and punctuation, in the order of the sorted codes."""
+        if self._stored_checksums is not None:
+            return self._stored_checksums
+        return np.array([zlib.crc32(_letters(self.nodes[code].title)) for code in self._codes], np.uint32)
+
+    @cached_property
+    def _codes(self) -> list[str]:
+        return sorted(self.nodes)
 
     def stem_of(self, code: str) -> str:
         return self.nodes[code].parents[0] if has_seventh_character(code) else code
@@ -185,6 +205,10 @@ class TabularList:
             and self.detail(other).is_other == general.is_other
             and (not general.is_other or other[:-1] == stem[:-1])
         ]
+
+
+def _letters(title: str) -> bytes:
+    return title.lower().encode(errors="replace").translate(None, _PUNCTUATION)
 
 
 def has_seventh_character(code: str) -> bool:

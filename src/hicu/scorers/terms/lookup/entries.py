@@ -1,13 +1,13 @@
 """An alphabetic index as a tree. An entry is parsed when a statement first reaches it, so loading is quick."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from hicu.hierarchy.alphabetic_index import IndexEntry
-from hicu.scorers.terms.lookup.titles import Title, Words, folded, read_title, title_words
+from hicu.scorers.terms.lookup.titles import Title, Words, folded, may_need_no_word, read_title, title_words
 
 _PLACEHOLDER = re.compile(r"\bby (?:site|type|region|drug|substance|agent|cause|degree|animal)\b(?: and type| as .*)?")
 _TELLING_LETTERS = 13
@@ -27,7 +27,7 @@ class Entry:
 
     @cached_property
     def subterms(self) -> "Subterms":
-        return Subterms(self, self._lines, self._beneath)
+        return Subterms(self, self._lines, self._beneath, known={})
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -54,7 +54,8 @@ class Entry:
 class Subterms:
     """The entries directly beneath one. Each is parsed when a phrase first has a word of its title."""
 
-    def __init__(self, above: Entry, lines: Sequence[str], beneath: range) -> None:
+    def __init__(self, above: Entry, lines: Sequence[str], beneath: range, known: Mapping[str, str]) -> None:
+        """`known` has the words of some titles, with spaces between."""
         self._parent = above if above.printed.level >= 0 else None
         self._lines = lines
         level = f"{above.printed.level + 1}\t"
@@ -68,10 +69,10 @@ class Subterms:
         code_above = above.printed.codes[0] if len(above.printed.codes) == 1 else ""
         for start in starts:
             _, title, code, _ = lines[start].split("\t", 3)
-            words, may_be_wordless = title_words(title)
+            words = known[title].split() if title in known else title_words(title)
             for word in words:
                 self._lines_with.setdefault(word, []).append(start)
-            if may_be_wordless and () in self._entry(start).title.alternatives:
+            if may_need_no_word(words) and () in self._entry(start).title.alternatives:
                 self.wordless.append(self._entry(start))
             elif code and code_above.startswith(code) and self._ends[start] > start + 1:
                 self.passable += [] if self._entry(start).title.is_link else [self._entry(start)]
@@ -117,13 +118,16 @@ class Reference(NamedTuple):
 
 
 class IndexTree:
-    def __init__(self, lines: Sequence[str]) -> None:
-        self._top = Entry(IndexEntry(-1, ""), None, lines, 0, len(lines))
+    def __init__(self, lines: Sequence[str], known: Mapping[str, str] | None = None) -> None:
+        """`known` is what `main_term_words` gave, and only saves time."""
+        self._lines = lines
+        self._known = known or {}
         self._references: dict[str, Reference | None] = {}
 
-    @property
+    @cached_property
     def main_terms(self) -> Subterms:
-        return self._top.subterms
+        top = Entry(IndexEntry(-1, ""), None, self._lines, 0, len(self._lines))
+        return Subterms(top, self._lines, range(len(self._lines)), self._known)
 
     def follow(self, reference: str) -> Reference | None:
         if reference not in self._references:
@@ -155,6 +159,12 @@ def _subterm(entry: Entry, part: str, words: Words) -> Entry | None:
         if subterm.title.is_residual if wanted.is_residual else subterm.printed.title.startswith(part):
             return subterm
     return None
+
+
+def main_term_words(lines: Iterable[str]) -> dict[str, str]:
+    """The words of each main term's title, with spaces between."""
+    titles = (line.split("\t", 2)[1] for line in lines if line.startswith("0\t"))
+    return {title: " ".join(title_words(title)) for title in titles}
 
 
 def vocabulary(lines: Iterable[str]) -> set[str]:

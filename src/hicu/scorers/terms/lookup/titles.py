@@ -1,6 +1,7 @@
 """What an index entry's title asks of a statement (Official Guidelines I.A.7 and I.A.15)."""
 
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from hicu.scorers.terms.related import plain_words, synonyms, word_set
 from hicu.text.languages import language_of
 from hicu.text.numerals import NUMBERED, arabic
 from hicu.text.spelling import american, uninflector
-from hicu.text.tokens import WORD, fold
+from hicu.text.tokens import find_words, fold
 
 Words = tuple[str, ...]
 
@@ -53,7 +54,7 @@ def folded(printed: str) -> str:
 
 def essential_words(text: str) -> Words:
     """The words of a folded text as the lexicon has them."""
-    words = WORD.findall(_PREFIXED.sub(r"\1", text) if "-" in text else text)
+    words = find_words(_PREFIXED.sub(r"\1", text) if "-" in text else text)
     if not NUMBERED.isdisjoint(words):
         words = [arabic(word, before) for before, word in zip(["", *words], words, strict=False)]
     return tuple(dict.fromkeys(filter(None, map(_essential, words))))
@@ -67,11 +68,14 @@ def _essential(word: str) -> str:
 
 
 @lru_cache(maxsize=50_000)
-def title_words(printed: str) -> tuple[Words, bool]:
-    """Without parsing a title: every word that it could need, and whether it might need none."""
-    text = folded(_BRACKETED.sub(" ", printed) if "(" in printed else printed)
-    words = essential_words(text)
-    return words, not words or words[0] in _OPENINGS
+def title_words(printed: str) -> Words:
+    """Without parsing a title: every word that it could need."""
+    return essential_words(folded(_BRACKETED.sub(" ", printed) if "(" in printed else printed))
+
+
+def may_need_no_word(words: Sequence[str]) -> bool:
+    """Judged by a title's `title_words`."""
+    return not words or words[0] in _OPENINGS
 
 
 @lru_cache(maxsize=50_000)
