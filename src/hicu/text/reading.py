@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -48,6 +49,11 @@ class Context(IntFlag):
     RESOLVED = 64
     STATUS_POST = 128  # always with PAST
     RULED_OUT = 256  # always with DENIED
+
+    if not TYPE_CHECKING:  # arithmetic on flags is slow, and has few results
+        __and__ = __rand__ = cache(IntFlag.__and__)
+        __or__ = __ror__ = cache(IntFlag.__or__)
+        __invert__ = cache(IntFlag.__invert__)
 
 
 class Role(IntFlag):

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,6 +84,7 @@ class Lexicon:
         self._stem = stemmer(index.language)
         self._strengths: dict[str, dict[int, float]] = {}
         self._senses: dict[str, Senses] = {}
+        self._related = lru_cache(maxsize=_REMEMBERED)(self._find_related)
 
     def save(self, folder: Path) -> None:
         """The words of each stem and root, which take longer to find than to read."""
@@ -118,8 +119,9 @@ class Lexicon:
 
     def _read_senses(self, form: str, strengths: dict[int, float]) -> Senses:
         plain = self.plain(form)
-        words = self._related(plain)
-        if not self._is_listed(form):
+        words = dict(self._related(plain))
+        is_listed = self._is_listed(form)
+        if not is_listed:
             likeliest = max(strengths.values(), default=0.0)
             for number, strength in strengths.items():
                 if strength >= max(likeliest, _LEAST_FOR_A_SENSE):
@@ -128,10 +130,10 @@ class Lexicon:
                     kin = {word: max(fit, Fit.VARIANT) for word, fit in self._related(meant).items()}
                     words = kin | {meant: Fit.SYNONYM if is_sure else Fit.VARIANT} | words
             words = dict.fromkeys(self._completions(fold(form)), Fit.IMPLIED) | words
-        if singular_acronym(form).isupper():
-            words[singular_acronym(form)] = Fit.EXACT
+        if (acronym := singular_acronym(form)).isupper():
+            words[acronym] = Fit.EXACT
         words[plain] = Fit.EXACT
-        idf = float(self.index.idf[self._numbers[plain]]) if self._is_listed(form) else UNLISTED_IDF
+        idf = float(self.index.idf[self._numbers[plain]]) if is_listed else UNLISTED_IDF
         weight = _SIDE_WEIGHT if plain in _SIDES else _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * idf
         return Senses(
             form=fold(form),
@@ -139,7 +141,7 @@ class Lexicon:
             words=words,
             places={},
             weight=weight,
-            is_unlisted=not self._is_listed(form),
+            is_unlisted=not is_listed,
             is_ordinary=plain in related.word_set("ordinary") or plain in related.word_set("nameless"),
             is_nameless=plain in related.word_set("nameless") and not form.endswith("us"),
             is_modifier=plain in related.word_set("modifier") or plain.isdigit(),
@@ -156,13 +158,15 @@ class Lexicon:
     def _sorted_words(self) -> list[str]:
         return sorted(self.index.words[: self.index.listed])
 
-    def _related(self, word: str) -> dict[str, Fit]:
+    def _find_related(self, word: str) -> dict[str, Fit]:
         if not self._knows_related:
             return {}
         synonyms = related.synonyms().get(word, set())
         derived = set()
         if word not in related.false_friends():
             derived = set(self._by_root.get(related.root(word), ())) - related.false_friends() - {word}
+        if not synonyms and not derived and word not in related.implications():
+            return {}
         implied = {broader for form in (word, *synonyms, *derived) for broader in related.implications().get(form, ())}
         fits = {Fit.IMPLIED: implied, Fit.VARIANT: derived, Fit.SYNONYM: synonyms}
         return {other: fit for fit, others in fits.items() for other in sorted(others)}
@@ -214,9 +218,9 @@ class Lexicon:
             batch = asked[start : start + _WORDS_AT_ONCE]
             written = [skeleton(forms[place]) for place in batch]
             close = _closest(written, spellings)
+            is_word = [self._is_listed(forms[place]) for place in batch]
             for row, column in zip(row_of_entries(close).tolist(), close.indices.tolist(), strict=True):
-                is_word = self._is_listed(forms[batch[row]])
-                if strength := _similarity(written[row], spellings.skeletons[column], is_word):
+                if strength := _similarity(written[row], spellings.skeletons[column], is_word[row]):
                     found = variants[batch[row]]
                     word = spellings.words[column]
                     found[word] = max(strength, found.get(word, 0.0))
@@ -228,8 +232,8 @@ def _closest(written: list[str], spellings: Spellings) -> Matrix:
     numbers = spellings.runs
     runs = [{numbers[run]: 1.0 for run in character_runs(word, (3,)) if run in numbers} for word in written]
     shared = from_rows(runs, len(numbers)) @ spellings.holders
-    lengths = np.array(list(map(len, written)))[row_of_entries(shared)]
-    shared = kept(shared, shared.data >= np.maximum(lengths // 2, 2))
+    least = np.array([max(len(word) // 2, 2) for word in written], np.float32)
+    shared = kept(shared, shared.data >= np.repeat(least, np.diff(shared.indptr)))
     shared.sort_indices()
     return best(shared, _NEAREST_SPELLINGS)
 
@@ -238,9 +242,11 @@ def _similarity(written: str, listed: str, is_word: bool) -> float:
     """A word that the terminology knows is no slip: dysphagia is not dysphasia. It may still share a root."""
     if written == listed:
         return _RESPELT if len(written) >= _SHORTEST_RESPELLING or not is_word else 0.0
+    if written[0] != listed[0]:
+        return 0.0
     shortest, longest = sorted((len(written), len(listed)))
     root = Prefix.similarity(written, listed)
-    if not is_word and root and written.startswith("iper") == listed.startswith("iper"):  # hyper is not hypo
+    if not is_word and written.startswith("iper") == listed.startswith("iper"):  # hyper is not hypo
         slips = OSA.distance(written, listed, score_cutoff=max(_SLIPPED))
         if shortest >= _SHORTEST_WITH_SLIPS.get(slips, np.inf):
             return _SLIPPED[slips]

@@ -144,13 +144,15 @@ class _Search:
         least = np.where(lengths <= _PHRASE_TOKENS, _LEAST_SHARE_IN_A_PHRASE, least_share).astype(np.float32)
         needed = np.repeat(least, np.diff(shares.indptr)) * index.key_share[shares.indices]
         likely = np.flatnonzero(shares.data >= needed)
-        rows = np.searchsorted(shares.indptr, likely, "right") - 1
-        order = np.argsort(rows * len(index.label) + shares.indices[likely])
-        rows = rows[order]
-        terms = shares.indices[likely[order]]
-        share = shares.data[likely[order]]
+        rows = np.repeat(np.arange(len(lengths)), np.diff(np.searchsorted(likely, shares.indptr)))
+        terms = shares.indices[likely]
+        share = shares.data[likely]
         promise = share * (share / index.key_share[terms]) * index.weight[terms] ** _LONG_TERM_POWER
-        keep = ranks_within(rows, promise) < _TERMS_TRIED + 2 * lengths[rows]
+        promise = promise.astype(np.float32)
+        tried = _TERMS_TRIED + 2 * lengths
+        contenders = np.flatnonzero(promise >= _least_of_best(rows, promise, tried))
+        order = contenders[np.argsort(rows[contenders] * len(index.label) + terms[contenders])]
+        keep = order[ranks_within(rows[order], promise[order]) < tried[rows[order]]]
         return rows[keep], terms[keep]
 
     def _nearest(
@@ -193,6 +195,15 @@ class _Search:
             of_share=near.astype(np.float32),
             of_strength=words.strength,
         )
+
+
+def _least_of_best(rows: np.ndarray, values: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each of some positive 32-bit floats in rising rows, the least of the best ones that are wanted of its row."""
+    # Positive floats sort as their bits do, so one sort of integers orders by row and then by value.
+    ordered = np.sort(rows << 32 | values.view(np.int32))
+    counts = np.bincount(rows, minlength=len(wanted))
+    least = np.cumsum(counts) - np.minimum(counts, wanted)
+    return ordered[least[rows]].astype(np.int32).view(np.float32)
 
 
 def _with_links(direct: Matrix, links: Matrix) -> Matrix:

@@ -1,6 +1,7 @@
 """The meaningful words of a batch of texts, end to end, as arrays."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain, count
 
 import numpy as np
 
@@ -23,10 +24,10 @@ class Tokens:
         self.text = np.repeat(np.arange(len(texts)), self.lengths)
         self.word = np.concatenate(kept)  # its place in its text's reading
 
-        numbers: dict[str, int] = {}
-        written = [form for _, forms in meaningful for form in forms]
-        self.form = np.array([numbers.setdefault(form, len(numbers)) for form in written], np.int64)
-        self.forms = list(numbers)
+        written = list(chain.from_iterable(forms for _, forms in meaningful))
+        self.forms = list(dict.fromkeys(written))
+        numbers = dict(zip(self.forms, count()))
+        self.form = np.fromiter(map(numbers.__getitem__, written), np.int64, len(written))
 
         def column(name: str) -> np.ndarray:
             arrays = (getattr(reading, name) for reading in self.readings)

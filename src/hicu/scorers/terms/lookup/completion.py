@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hicu.hierarchy.system import CodeSystem
-from hicu.scorers.terms.lookup.titles import Words, essential_words, folded
+from hicu.scorers.terms.lookup.titles import Words, essential_words, folded, taken_out
 from hicu.scorers.terms.related import word_set
 
 SEVEN_CHARACTERS = 8  # with the dot
@@ -54,12 +54,13 @@ class Completed(NamedTuple):
 
 def read_detail(title: str) -> Detail:
     text = _ASIDE.sub(" ", folded(title))
-    text, exclusions = _taken_out(_EXCLUSION, text)
+    may_exclude = "without" in text or "not " in text or "except" in text or "other than" in text
+    text, exclusions = taken_out(_EXCLUSION, text) if may_exclude else (text, [])
     excluded = [essential_words(part) for words in exclusions for part in words.split(" or ")]
     is_default = "unspecified" in text or "uncomplicated" in text or bool(excluded)
     text = text.removeprefix("unspecified").replace("uncomplicated", " ")
-    text, vague = _taken_out(_VAGUE, text)
-    text, others = _OTHER.subn(" ", text)
+    text, vague = taken_out(_VAGUE, text) if "unspecified" in text else (text, [])
+    text, others = _OTHER.subn(" ", text) if "other" in text or "specified" in text else (text, 0)
     joined = _EITHER.findall(text) if " and " in text or " or " in text else []
     pairs = [essential_words(" ".join(pair)) for pair in joined if "acute" not in pair]
     return Detail(
@@ -70,12 +71,6 @@ def read_detail(title: str) -> Detail:
         is_other=bool(others),
         is_default=is_default,
     )
-
-
-def _taken_out(pattern: re.Pattern[str], text: str) -> tuple[str, list[str]]:
-    """The text with a space for each match, and what the pattern's one group held."""
-    pieces = pattern.split(text)
-    return " ".join(pieces[::2]), pieces[1::2]
 
 
 class TabularList:
@@ -189,7 +184,7 @@ class TabularList:
 
     def _find_category_words(self, category: str) -> frozenset[str]:
         details = map(self.detail, self._category_stems(category))
-        return frozenset(word for detail in details for words in (detail.named, *detail.excluded) for word in words)
+        return frozenset().union(*(words for detail in details for words in (detail.named, *detail.excluded)))
 
     def _find_refinements(self, stem: str) -> list[str]:
         """The stems of its category that say all that it says, and more."""

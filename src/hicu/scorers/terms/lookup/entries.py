@@ -7,7 +7,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hicu.hierarchy.alphabetic_index import IndexEntry
-from hicu.scorers.terms.lookup.titles import Title, Words, folded, may_need_no_word, read_title, title_words
+from hicu.scorers.terms.lookup.titles import (
+    Title,
+    Words,
+    folded,
+    may_need_no_word,
+    may_start_with,
+    read_title,
+    title_words,
+)
 
 _PLACEHOLDER = re.compile(r"\bby (?:site|type|region|drug|substance|agent|cause|degree|animal)\b(?: and type| as .*)?")
 _TELLING_LETTERS = 13
@@ -63,15 +71,16 @@ class Subterms:
         self._ends = dict(pairwise([*starts, beneath.stop]))
         self._parsed: dict[int, Entry] = {}
         self._by_first_word: dict[str, list[tuple[Entry, Words]]] = {}
-        self._lines_with: dict[str, list[int]] = {}
+        self._lines_with: dict[str, list[tuple[int, str, Sequence[str]]]] = {}  # each with its title and words
         self.wordless: list[Entry] = []  # "with", "specified NEC"
         self.passable: list[Entry] = []  # with subterms, and the code of the entry above: "skin" under "Melanoma"
         code_above = above.printed.codes[0] if len(above.printed.codes) == 1 else ""
         for start in starts:
             _, title, code, _ = lines[start].split("\t", 3)
             words = known[title].split() if title in known else title_words(title)
+            line = (start, title, words)
             for word in words:
-                self._lines_with.setdefault(word, []).append(start)
+                self._lines_with.setdefault(word, []).append(line)
             if may_need_no_word(words) and () in self._entry(start).title.alternatives:
                 self.wordless.append(self._entry(start))
             elif code and code_above.startswith(code) and self._ends[start] > start + 1:
@@ -81,7 +90,8 @@ class Subterms:
     def starting_with(self, word: str) -> list[tuple[Entry, Words]]:
         """Each entry with an alternative whose first word this is, and that alternative."""
         if word not in self._by_first_word:
-            entries = map(self._entry, self._lines_with.get(word, ()))
+            lines = self._lines_with.get(word, ())
+            entries = (self._entry(start) for start, title, words in lines if may_start_with(word, title, words))
             found = [(entry, words) for entry in entries for words in entry.title.alternatives if words[:1] == (word,)]
             if self._parent is None and len(found) == 1 and _stands_alone(*found[0]):
                 found.append((found[0][0], (word,)))

@@ -6,7 +6,7 @@ A set of a phrase's tokens is an int, with one bit for each token.
 from collections.abc import Iterator, Sequence, Set
 from enum import IntEnum
 from functools import cache, cached_property
-from itertools import pairwise, repeat
+from itertools import chain, pairwise, repeat
 
 import numpy as np
 
@@ -124,11 +124,15 @@ class Phrase:
 
     def segments_of(self, tokens: int) -> int:
         """Every token of the segments that hold any of these."""
-        return sum(segment for segment in self.segments if segment & tokens)
+        held = 0
+        for segment in self.segments:
+            if segment & tokens:
+                held |= segment
+        return held
 
     def joints_within(self, tokens: int) -> list[int]:
         joints = self.joints[(tokens & -tokens).bit_length() : tokens.bit_length()]
-        return [joint for joint in joints if joint]
+        return list(filter(None, joints))
 
 
 def _places(token: Senses, position: int) -> dict[str, tuple[Place, ...]]:
@@ -143,7 +147,7 @@ class Phraser:
         self._lexicon = lexicon
         senses = lexicon.senses(tokens.forms)
         self._senses = [senses[form] for form in tokens.form.tolist()]
-        self._folded = [word for reading in tokens.readings for word in reading.folded] + ["", ""]
+        self._folded = [*chain.from_iterable(reading.folded for reading in tokens.readings), "", ""]
         offsets = np.cumsum([0, *map(len, tokens.readings)])
         word = tokens.word + offsets[tokens.text]
         self._word = word.tolist()
@@ -169,7 +173,7 @@ class Phraser:
         return (named[start:end] for start, end in pairwise([*starts, len(named)]))
 
     def has_any(self, statement: list[int], words: Set[str]) -> bool:
-        return any(not words.isdisjoint(self._senses[token].words) for token in statement)
+        return not words.isdisjoint(chain.from_iterable(self._senses[token].words for token in statement))
 
     def phrases(self, statement: list[int]) -> list[Phrase]:
         phrases = [self._phrase(piece) for group in self._by_context(statement) for piece in _pieces(group)]

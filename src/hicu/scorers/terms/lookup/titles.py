@@ -13,10 +13,10 @@ from hicu.text.tokens import find_words, fold
 
 Words = tuple[str, ...]
 
-_BRACKETED = re.compile(r"\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\]")
+_BRACKETED = re.compile(r"(\((?:[^()]++|\([^()]*\))*\)|\[[^\]]*\])")
 _PREFIXED = re.compile(r"\b(non|post|pre|intra|peri|sub|anti|extra|semi|co|re|un)-(?=[a-z])")
 _EXCLUSION = re.compile(
-    r"\b(?:with or without|without|not(?! elsewhere| otherwise)|except|other than)\b.*?(?= with |,|$)"
+    r"\b((?:with or without|without|not(?! elsewhere| otherwise)|except|other than)\b.*?)(?= with |,|$)"
 )
 _RESIDUAL = re.compile(r"\b(?:specified|other)\b(?: (?:specified|types?|sites?|parts?|forms?|cause|organism))*")
 _UNSPECIFIED = re.compile(r"\bunspecified(?: (?:sites?|type))?|\bn(?:ec|os)\b|not elsewhere classified|\bmeaning\b.*")
@@ -25,6 +25,7 @@ _LINKING = re.compile(
 )
 _CAUSAL = re.compile(r"(?:due to|following|caused by|from)\b")
 _JOINING = re.compile(r"\b(?:associated with|complicated by|caused by|involving|affecting|complicating|classified)\b")
+_OR = re.compile(r"\b(?:and/or|or)\b")
 _ACRONYM = re.compile(r"\b(?!NEC\b|NOS\b|[IVX]+[ABC]?\b)([A-Z]{2,6})\b")
 _OPENINGS = frozenset(  # the first words of titles that need no word
     plain_words("specified other unspecified without not except nec nos associated complicated caused involving")
@@ -52,8 +53,16 @@ def folded(printed: str) -> str:
     return "".join(part if place % 2 else fold(part) for place, part in enumerate(parts))
 
 
+def taken_out(pattern: re.Pattern[str], text: str) -> tuple[str, list[str]]:
+    """The text with a space for each match, and what the pattern's one group held."""
+    pieces = pattern.split(text)
+    return " ".join(pieces[::2]), pieces[1::2]
+
+
 def essential_words(text: str) -> Words:
     """The words of a folded text as the lexicon has them."""
+    if not text:
+        return ()
     words = find_words(_PREFIXED.sub(r"\1", text) if "-" in text else text)
     if not NUMBERED.isdisjoint(words):
         words = [arabic(word, before) for before, word in zip(["", *words], words, strict=False)]
@@ -73,6 +82,13 @@ def title_words(printed: str) -> Words:
     return essential_words(folded(_BRACKETED.sub(" ", printed) if "(" in printed else printed))
 
 
+def may_start_with(word: str, printed: str, words: Sequence[str]) -> bool:
+    """Without parsing a title: whether one of its `title_words` could be the first of an alternative."""
+    if word == words[0] or "," in printed or _OR.search(printed) or not printed[0].isalpha():
+        return True
+    return may_need_no_word(words) or words[0] in word_set("understood")
+
+
 def may_need_no_word(words: Sequence[str]) -> bool:
     """Judged by a title's `title_words`."""
     return not words or words[0] in _OPENINGS
@@ -82,10 +98,11 @@ def may_need_no_word(words: Sequence[str]) -> bool:
 def read_title(printed: str, *, is_main_term: bool = False, follows_link: bool = False) -> Title:
     """`follows_link` is for an entry under "with", where a comma means "or"."""
     text = folded(printed)
-    bracketed = [words for words in _BRACKETED.findall(text) if not _EXCLUSION.search(words)]
-    text = _BRACKETED.sub(" ", text)
-    excluded = [match[0] for match in _EXCLUSION.finditer(text) if not match[0].startswith("with or")]
-    text = _UNSPECIFIED.sub(" ", _EXCLUSION.sub(" ", text))
+    text, asides = taken_out(_BRACKETED, text)
+    bracketed = [words for words in asides if not _EXCLUSION.search(words)]
+    text, exclusions = taken_out(_EXCLUSION, text)
+    excluded = [words for words in exclusions if not words.startswith("with or")]
+    text = _UNSPECIFIED.sub(" ", text)
     is_causal = bool(_CAUSAL.match(text))
     is_link = bool(_LINKING.match(text))
     text, residuals = _RESIDUAL.subn(" ", _JOINING.sub(" ", text))
@@ -130,7 +147,9 @@ def _alternatives(parts: list[str], *, is_list: bool) -> list[Words]:
 
 def _either(part: str) -> list[Words]:
     """ "Ectopic or molar pregnancy" is either of two pregnancies."""
-    before, *others = map(essential_words, re.split(r"\b(?:and/or|or)\b", part))
+    if "or" not in part:
+        return [essential_words(part)]
+    before, *others = map(essential_words, _OR.split(part))
     if not others or not before or not others[-1]:
         return [before or (others[-1] if others else ())]
     after = others[-1]
