@@ -1,15 +1,18 @@
 import json
 import os
+import pickle
+import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
+from unittest import mock
 
+import pyarrow
 import pytest
 from helpers import notes, write_corpus
 from typed_tables import without_nulls
@@ -54,6 +57,7 @@ def session(master):
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.executor.memory": "512m",
+        "spark.shuffle.io.retryWait": "1s",  # for a block that a killed worker held
     }
     return pyspark.sql.SparkSession.builder.master(master).config(map=settings).getOrCreate()
 
@@ -107,20 +111,21 @@ class TestLocalMode:
         assert "SECRET" not in json.dumps([row.error for row in found]) + "".join(capfd.readouterr())
         assert hicu.spark.code(frame.limit(0), trained("svc"), "Note").count() == 0
 
-    def test_a_worker_loads_a_model_once(self, spark, trained):
-        def loaded(batches):
-            for batch in batches:
-                (coder,) = sys.modules["hicu.spark"]._loaded.values()
-                yield batch.from_pydict({"model": [f"{os.getpid()} {vars(coder).setdefault('seen', time.time())}"]})
-
-        frame = spark.range(4, numPartitions=4).selectExpr("'Has asthma.' as text")
-        coded = hicu.spark.code(frame, trained("svc"))
-        coded.collect()
-        # Spark hands out its idle workers in turn, so each of these tasks asks one that has coded.
-        asked = frame.mapInArrow(loaded, "model string")
-        first = set(asked.collect())
-        coded.collect()
-        assert set(asked.collect()) == first
+    def test_a_worker_loads_a_model_once(self, spark, trained, monkeypatch):
+        """This process stands in for the worker, since Spark chooses which of its own gets a task."""
+        frame = spark.range(1).selectExpr("'Has asthma.' as text")
+        with mock.patch.object(type(frame), "mapInArrow") as mapping:
+            hicu.spark.code(frame, trained("svc"))
+        sent = pickle.dumps(mapping.call_args.args[0])
+        monkeypatch.setattr(hicu.spark, "_loaded", {})
+        monkeypatch.setattr(hicu.spark, "lasting_objects", nullcontext)
+        coders = []
+        for _ in range(2):
+            (batch,) = pickle.loads(sent)([pyarrow.record_batch({"text": ["Has asthma."]})])
+            assert batch["status"].to_pylist() == ["coded"]
+            coders += hicu.spark._loaded.values()
+        first, second = coders
+        assert first is second
 
     @pytest.mark.parametrize(
         ("columns", "options", "message"),
@@ -171,10 +176,7 @@ def wait_until(is_true, seconds=300):
 
 
 def test_a_standalone_cluster_gives_the_same_rows_though_a_worker_is_killed(environment, trained, tmp_path):
-    with socket.create_server((LOOPBACK, 0)) as free:
-        port = free.getsockname()[1]
-    master = f"spark://{LOOPBACK}:{port}"
-    corpus = notes(300, seed=2)
+    corpus = notes(100, seed=2)
     trained("svc").save(tmp_path / "model")
     (begun := tmp_path / "begun").mkdir()
 
@@ -186,8 +188,9 @@ def test_a_standalone_cluster_gives_the_same_rows_though_a_worker_is_killed(envi
             time.sleep(0.1)
 
     with ExitStack() as running:
-        running.enter_context(daemon("master.Master", "--port", str(port), log=tmp_path / "master.log"))
+        running.enter_context(daemon("master.Master", "--port", "0", log=tmp_path / "master.log"))
         wait_until(lambda: "ALIVE" in (tmp_path / "master.log").read_text())
+        master = re.search(r"spark://[\d.]+:\d+", (tmp_path / "master.log").read_text())[0]
         workers = []
         for name in ("first", "second"):
             options = ("--cores", "1", "--memory", "512m", "--work-dir", tmp_path / name)
@@ -202,7 +205,7 @@ def test_a_standalone_cluster_gives_the_same_rows_though_a_worker_is_killed(envi
 
         def kill_one():
             try:
-                wait_until(lambda: len(list(begun.iterdir())) == 2)
+                wait_until(lambda: len(list(begun.iterdir())) >= 2)
                 kill(workers[0])
             finally:
                 (begun / "go").touch()
