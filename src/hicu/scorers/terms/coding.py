@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import count
 
 import numpy as np
 
@@ -63,7 +64,7 @@ class NoteCoder:
 
     @cached_property
     def _columns(self) -> dict[str, int]:
-        return {label: column for column, label in enumerate(self.matcher.labels)}
+        return dict(zip(self.matcher.labels, count()))
 
     @cached_property
     def is_indexed(self) -> np.ndarray:

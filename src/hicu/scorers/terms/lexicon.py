@@ -19,7 +19,7 @@ from hicu.text.abbreviations import singular_acronym
 from hicu.text.languages import language_of
 from hicu.text.spelling import skeleton, uninflector
 from hicu.text.tokens import character_runs, fold, stemmer
-from hicu.utils.sparse import Matrix, best, from_rows, kept, row_of_entries
+from hicu.utils.sparse import Matrix, best, from_rows, row_of_entries
 
 _FAMILIES = "word_families.json"
 _SHORTEST_RESPELLING = 6
@@ -71,7 +71,6 @@ class Senses(NamedTuple):
     is_ordinary: bool  # see the lists in `data/words.txt`
     is_modifier: bool
     is_nameless: bool
-    places: dict[int, dict[str, tuple[Place, ...]]]  # its words, ready for each position at which it has stood
 
 
 class Lexicon:
@@ -139,7 +138,6 @@ class Lexicon:
             form=fold(form),
             plain=plain,
             words=words,
-            places={},
             weight=weight,
             is_unlisted=not is_listed,
             is_ordinary=plain in related.word_set("ordinary") or plain in related.word_set("nameless"),
@@ -233,9 +231,10 @@ def _closest(written: list[str], spellings: Spellings) -> Matrix:
     runs = [{numbers[run]: 1.0 for run in character_runs(word, (3,)) if run in numbers} for word in written]
     shared = from_rows(runs, len(numbers)) @ spellings.holders
     least = np.array([max(len(word) // 2, 2) for word in written], np.float32)
-    shared = kept(shared, shared.data >= np.repeat(least, np.diff(shared.indptr)))
-    shared.sort_indices()
-    return best(shared, _NEAREST_SPELLINGS)
+    enough = np.flatnonzero(shared.data >= np.repeat(least, np.diff(shared.indptr)))
+    close = Matrix((shared.data[enough], shared.indices[enough], enough.searchsorted(shared.indptr)), shared.shape)
+    close.sort_indices()
+    return best(close, _NEAREST_SPELLINGS)
 
 
 def _similarity(written: str, listed: str, is_word: bool) -> float:

@@ -1,6 +1,7 @@
 """A terminology made ready to match, and the best mention of each code in each text."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -230,21 +231,21 @@ class ByCode:
 
     def spans(self, text: int, label: int, least: float = 0.0) -> list[Span]:
         """The label's best mentions in the text, without overlaps, among those with the least merit given."""
-        places, merits, starts, ends = self._shown
-        found = places.get(text * self._width + label, ())
+        keys, merits, starts, ends = self._shown
+        key = text * self._width + label
+        found = range(bisect_left(keys, key), bisect_right(keys, key))
         return apart([Span(starts[place], ends[place]) for place in found if merits[place] >= least])
 
     @cached_property
-    def _shown(self) -> tuple[dict[int, range], list[float], list[int], list[int]]:
+    def _shown(self) -> tuple[list[int], list[float], list[int], list[int]]:
         """The mentions that may be shown, as plain lists, which are far quicker to index one by one than arrays."""
         merit = self._merit[self.order]
         rank = np.arange(len(self.order)) - self._starts[self.group]
         is_good = (merit >= self._merit[self.best][self.group] / 2) & (rank < _MENTIONS_CONSIDERED)
         good = self.order[is_good]
-        bounds = self.group[is_good].searchsorted(np.arange(len(self.keys) + 1)).tolist()
-        places = dict(zip(self.keys.tolist(), map(range, bounds, bounds[1:]), strict=True))
+        keys = self.keys[self.group[is_good]].tolist()
         starts = self._tokens.starts[self._mentions.first[good]]
-        return places, merit[is_good].tolist(), starts.tolist(), self._tokens.ends[self._mentions.last[good]].tolist()
+        return keys, merit[is_good].tolist(), starts.tolist(), self._tokens.ends[self._mentions.last[good]].tolist()
 
 
 def apart(spans: Sequence[Span]) -> list[Span]:

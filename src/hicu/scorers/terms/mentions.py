@@ -115,8 +115,10 @@ class _Search:
         candidate, entry = runs(index.terms.indptr[term], lengths)
         word = index.terms.indices[entry].astype(np.int64)
         first_hit = self._hit_from(word, self.sentence_starts[sentence[candidate]])
-        end_hit = self._hit_from(word, self.sentence_starts[sentence[candidate] + 1])
-        present = np.flatnonzero(end_hit > first_hit)
+        end_key = word * self.size + self.sentence_starts[sentence[candidate] + 1]
+        present = np.flatnonzero(np.append(self.hit_keys, np.iinfo(np.int64).max)[first_hit] < end_key)
+        end_hit = first_hit.copy()
+        end_hit[present] = np.searchsorted(self.hit_keys, end_key[present])
         missing = group_max(candidate, index.idf[word] * (end_hit == first_hit), len(term))
 
         rarest = present[np.diff(candidate[present], prepend=-1) != 0]

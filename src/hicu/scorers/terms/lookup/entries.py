@@ -1,7 +1,7 @@
 """An alphabetic index as a tree. An entry is parsed when a statement first reaches it, so loading is quick."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, KeysView, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -30,6 +30,7 @@ class Entry:
         self.parent = parent
         self._lines = lines
         self._beneath = range(start, end)
+        self.has_subterms = end > start
         follows_link = parent is not None and parent.title.is_link and parent.title.alternatives == ((),)
         self.title: Title = read_title(printed.title, is_main_term=parent is None, follows_link=follows_link)
 
@@ -42,10 +43,6 @@ class Entry:
         """Those that its path needs, whichever of a title's alternatives is said."""
         needed = frozenset.intersection(*map(frozenset, self.title.alternatives))
         return needed | self.parent.words if self.parent else needed
-
-    @property
-    def has_subterms(self) -> bool:
-        return bool(self._beneath)
 
     @cached_property
     def all_optional(self) -> frozenset[str]:
@@ -71,6 +68,7 @@ class Subterms:
         self._ends = dict(pairwise([*starts, beneath.stop]))
         self._parsed: dict[int, Entry] = {}
         self._by_first_word: dict[str, list[tuple[Entry, Words]]] = {}
+        self._by_second_word: dict[str, tuple[set[str], list[tuple[Entry, Words]]]] = {}
         self._lines_with: dict[str, list[tuple[int, str, Sequence[str]]]] = {}  # each with its title and words
         self.wordless: list[Entry] = []  # "with", "specified NEC"
         self.passable: list[Entry] = []  # with subterms, and the code of the entry above: "skin" under "Melanoma"
@@ -97,6 +95,17 @@ class Subterms:
                 found.append((found[0][0], (word,)))
             self._by_first_word[word] = found
         return self._by_first_word[word]
+
+    def within(self, word: str, said: KeysView[str]) -> list[tuple[Entry, Words]]:
+        """Those of `starting_with` whose second word, if they have one, is said too."""
+        if word not in self._by_second_word:
+            found = self.starting_with(word)
+            second_words = {words[1] for _, words in found if len(words) > 1}
+            self._by_second_word[word] = second_words, [(entry, words) for entry, words in found if len(words) == 1]
+        second_words, single = self._by_second_word[word]
+        if said.isdisjoint(second_words):
+            return single
+        return [option for option in self._by_first_word[word] if len(option[1]) == 1 or option[1][1] in said]
 
     def _entry(self, start: int) -> Entry:
         if start not in self._parsed:

@@ -28,6 +28,7 @@ _SEE_ALSO_COST = 0.06
 _UNFINISHED_COST = 0.3  # a reference whose last words were not found
 _MOST_REFERENCES = 3
 _FARTHEST = 14  # tokens from the main term
+_EXACT, _SYNONYM, _IMPLIED = Fit.EXACT, Fit.SYNONYM, Fit.IMPLIED  # an enum is slow to give its members
 
 _BEHAVIOURS = dict(zip(plain_words("situ secondary benign uncertain malignant"), (2, 1, 3, 4, 0), strict=True))
 _UNSPECIFIED_BEHAVIOUR = TABLE_COLUMNS["neoplasms"].index("unspecified")
@@ -121,19 +122,22 @@ class Walker:
     def candidates(self, phrase: Phrase, column: int = 0) -> list[Candidate]:
         found = _Found()
         places = phrase.places
+        said = places.keys()
+        best_first = sorted(places, key=lambda word: places[word][0].fit)
         for tree, cost in self._starts:
             main_terms = tree.main_terms
-            for word in sorted(filter(main_terms.words.__contains__, places), key=lambda word: places[word][0].fit):
-                for entry, words in main_terms.starting_with(word):
-                    if len(words) == 1 or (words[1] in places and all(map(places.__contains__, words))):
-                        self._start(entry, words, phrase, _Trail(head=0, cost=cost, column=column), found)
+            start = _Trail(head=0, cost=cost, column=column)
+            for word in filter(main_terms.words.__contains__, best_first):
+                for entry, words in main_terms.within(word, said):
+                    if len(words) <= 2 or all(map(places.__contains__, words)):
+                        self._start(entry, words, phrase, start, found)
         return found.candidates
 
     def _start(self, entry: Entry, words: Words, phrase: Phrase, start: _Trail, found: _Found) -> None:
         """Walk from each token that can be a main term's first word."""
         is_single = len(words) == 1
         for place in phrase.places[words[0]]:
-            if is_single and (place.fit == Fit.IMPLIED or (place.tokens & phrase.idle and self._ends(entry, phrase))):
+            if is_single and (place.fit == _IMPLIED or (place.tokens & phrase.idle and self._ends(entry, phrase))):
                 continue
             written = phrase.senses[place.tokens.bit_length() - 1].form
             gain = _DEPTH_GAIN * entry.printed.title.lower().startswith(written)  # scabies, not scabs
@@ -145,7 +149,7 @@ class Walker:
         """Whether no word of the phrase leads on from an entry. This spares most walks."""
         if entry not in self._onward:
             self._onward[entry] = frozenset(self._words_beyond(entry, _MOST_REFERENCES))
-        return self._onward[entry].isdisjoint(phrase.places)
+        return phrase.places.keys().isdisjoint(self._onward[entry])
 
     def _words_beyond(self, entry: Entry, references: int) -> Iterator[str]:
         yield from entry.subterms.words
@@ -170,12 +174,12 @@ class Walker:
             place = _nearest(phrase.places, word, trail.tokens | tokens or trail.head)
             if place is None:
                 return
-            if place.fit == Fit.IMPLIED and len(phrase.places[word]) > 1 and trail.tokens:
+            if place.fit == _IMPLIED and len(phrase.places[word]) > 1 and trail.tokens:
                 implied += (sum({option.tokens for option in phrase.places[word]}),)
                 continue
             tokens |= place.tokens
-            exact |= place.tokens if place.fit == Fit.EXACT else 0
-            synonymous |= place.tokens if place.fit == Fit.SYNONYM else 0
+            exact |= place.tokens if place.fit == _EXACT else 0
+            synonymous |= place.tokens if place.fit == _SYNONYM else 0
         title = entry.title
         if title.excluded and all(word in phrase.places for word in title.excluded):
             return
@@ -220,9 +224,9 @@ class Walker:
         if entry.has_subterms:
             subterms = entry.subterms
             for word in filter(subterms.words.__contains__, (*phrase.places, *trail.owed)):
-                for subterm, words in subterms.starting_with(word):
-                    if len(words) == 1 or words[1] in phrase.places or trail.owed:
-                        self._enter(subterm, words, trail, phrase, found)
+                options = subterms.starting_with(word) if trail.owed else subterms.within(word, phrase.places.keys())
+                for subterm, words in options:
+                    self._enter(subterm, words, trail, phrase, found)
             for subterm in subterms.wordless:
                 if trail.owed or subterm.title.is_default or not self._ends(subterm, phrase):
                     self._enter(subterm, (), trail, phrase, found)
@@ -276,7 +280,7 @@ def _behaviour(reference: str, trail: _Trail, phrase: Phrase) -> tuple[_Trail, i
     nearby = phrase.segments_of(trail.tokens)
     for word, stated in _BEHAVIOURS.items():
         for place in phrase.places.get(word, ()):
-            is_stated = place.fit != Fit.IMPLIED and (word != "malignant" or column != _BEHAVIOURS["secondar"])
+            is_stated = place.fit != _IMPLIED and (word != "malignant" or column != _BEHAVIOURS["secondar"])
             if is_stated and (place.tokens & nearby or word == "situ"):
                 return trail._replace(tokens=trail.tokens | place.tokens, exact=trail.exact | place.tokens), stated
     return trail, column

@@ -6,7 +6,7 @@ A set of a phrase's tokens is an int, with one bit for each token.
 from collections.abc import Iterator, Sequence, Set
 from enum import IntEnum
 from functools import cache, cached_property
-from itertools import chain, pairwise, repeat
+from itertools import chain, compress, count, pairwise, repeat
 
 import numpy as np
 
@@ -42,6 +42,7 @@ _HISTORY, _DISEASE, _METASTASIS, _HYPERGLYCEMIA = plain_words("history disease m
 _BY_AN_ANIMAL = frozenset(plain_words("bitten stung scratched kicked"))
 _CROWD = 3  # words of a segment, bar modifiers
 _context = cache(Context)
+_PLACES = [{fit: (Place(1 << position, fit),) for fit in Fit} for position in range(_LONGEST)]
 
 
 def positions(tokens: int) -> Iterator[int]:
@@ -76,11 +77,9 @@ class Phrase:
             if token.is_ordinary:
                 ordinary |= 1 << position
                 self.idle |= token.is_nameless << position
-            of_token = token.places.get(position) or _places(token, position)
-            if places.keys().isdisjoint(of_token):
-                places.update(of_token)
-            else:
-                places.update({word: places.get(word, ()) + place for word, place in of_token.items()})
+            by_fit = _PLACES[position]
+            for word, fit in token.words.items():
+                places[word] = places[word] + by_fit[fit] if word in places else by_fit[fit]
         self.modifiers = modifiers
         self.ordinary = ordinary
 
@@ -115,7 +114,7 @@ class Phrase:
 
     @cached_property
     def segments(self) -> list[int]:
-        starts = [0, *(position for position, joint in enumerate(self.joints) if joint and position), len(self.joints)]
+        starts = [0, *compress(count(1), self.joints[1:]), len(self.joints)]
         return [(1 << end) - (1 << start) for start, end in pairwise(starts)]
 
     @property
@@ -133,11 +132,6 @@ class Phrase:
     def joints_within(self, tokens: int) -> list[int]:
         joints = self.joints[(tokens & -tokens).bit_length() : tokens.bit_length()]
         return list(filter(None, joints))
-
-
-def _places(token: Senses, position: int) -> dict[str, tuple[Place, ...]]:
-    token.places[position] = {word: (Place(1 << position, fit),) for word, fit in token.words.items()}
-    return token.places[position]
 
 
 class Phraser:
@@ -206,12 +200,13 @@ class Phraser:
                     joints[position] = joints[position] or Joint.COMMA
         plain = next((token for token in members if not self._is_cue[token]), members[0])
         phrase = Phrase(members, [self._senses[token] for token in members], joints, _context(self._context[plain]))
+        folded, listed = self._folded, self._lexicon.index.forms
         for position, token in enumerate(members):
             if self._is_cue[token]:
                 phrase.cues |= 1 << position
             word = self._word[token]
-            first, second = self._folded[word : word + 2]
-            if first in _PAIRING or second == "s" or first + second in self._lexicon.index.forms:
+            first, second = folded[word], folded[word + 1]
+            if first in _PAIRING or second == "s" or first + second in listed:
                 self._read_with_next_word(phrase, position, word)
         if _HISTORY in phrase.places and not phrase.context & Context.FAMILY:
             phrase.add("personal", phrase.places[_HISTORY][0].tokens, Fit.IMPLIED)

@@ -59,6 +59,7 @@ def taken_out(pattern: re.Pattern[str], text: str) -> tuple[str, list[str]]:
     return " ".join(pieces[::2]), pieces[1::2]
 
 
+@lru_cache(maxsize=50_000)
 def essential_words(text: str) -> Words:
     """The words of a folded text as the lexicon has them."""
     if not text:
