@@ -24,6 +24,12 @@ def test_a_worklist_reports_bad_rows_and_never_lets_one_note_replace_another(cli
     assert reply["errors"][1] == 'The note "c" has no text.'
 
 
+def test_a_text_file_is_one_note_whatever_its_name_and_an_empty_one_is_a_bad_row(client):
+    (note,) = client.post("/v1/worklist?name=NA.txt", content="Has asthma.").json()["notes"]
+    assert save(client, {"note_id": note["id"], "text": note["text"]}).status_code == 201
+    assert client.post("/v1/worklist?name=a.txt").json() == {"notes": [], "errors": ['The note "a" has no text.']}
+
+
 def test_a_list_has_its_own_true_counts(client):
     client.post("/v1/reviews", json=REVIEW)
     worklist = load(client, numbered_rows(250))

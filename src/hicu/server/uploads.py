@@ -15,7 +15,7 @@ from hicu.corpus.sources import spreadsheet_harm
 from hicu.errors import HicuError, counted, quoted
 from hicu.io.tables import Row, column_key, read_rows, table_format
 from hicu.io.tables.files import BAD_BYTE, decoded, reading
-from hicu.server.store.identity import LONGEST_NAME, plain_line_ends, whole_characters
+from hicu.server.store.identity import LONGEST_NAME, plain_line_ends, reads_back, whole_characters
 
 # Columns that are taken without being named, the likeliest first. The later ones are CDISC's.
 USUAL_COLUMNS = {"id": ["id"], "text": ["text", "aeterm", "mhterm", "ceterm"], "patient": ["patient", "usubjid"]}
@@ -119,7 +119,8 @@ class Upload:
                 text = decoded(self.file, self.encoding).read()
                 if "\0" in text:  # UTF-16 with no byte order mark is valid UTF-8
                     raise UnicodeError
-            rows: Iterator[Row] = iter([Row(str(self.name), {"id": self.name.stem, "text": text})])
+            note_id = self.name.stem if reads_back(self.name.stem) else self.name.name  # as for NA.txt
+            rows: Iterator[Row] = iter([Row(str(self.name), {"id": note_id, "text": text})])
             text_column = "text"
         else:
             text_column = self.text_column or self._first_present(USUAL_COLUMNS["text"]) or "text"
@@ -179,7 +180,7 @@ class Upload:
     def _check_kind(self) -> None:
         self.file.seek(0)
         start = self.file.read(8)
-        if not start:
+        if not start and not self.is_one_note:  # an empty note is reported as a blank one is
             raise HicuError(f"{self.name} is empty. Export it again from its source.")
         by_content = next((kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None)
         if kind := by_content or _SUFFIXES.get(table_format(self.name)):
