@@ -11,7 +11,6 @@ import sqlite3
 import ssl
 import subprocess
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -23,29 +22,34 @@ from server_helpers import PATIENCE, REVIEW, TOKEN, bearer, counts, load, number
 
 
 def client_of(server):
-    return httpx.Client(base_url=server.url, trust_env=False, timeout=PATIENCE, verify=False)
+    """It keeps no connection, since the server may close an idle one just as it is used again."""
+    limits = httpx.Limits(max_keepalive_connections=0)
+    return httpx.Client(base_url=server.url, trust_env=False, timeout=PATIENCE, verify=False, limits=limits)
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def test_told_to_stop_it_finishes_the_open_request_and_has_logged_no_note(start_server):
-    server = start_server()
-
-    def slowly():
-        yield b'{"text": "SECRET has asthma.'
-        time.sleep(0.5)
-        server.process.terminate()
-        time.sleep(0.5)
-        yield b'"}'
-
-    with httpx.Client(base_url=server.url, trust_env=False, timeout=30) as client:
+    server, body = start_server(), b'{"text": "SECRET has asthma."}'
+    with client_of(server) as client:
         client.get("/v1/codes?q=SECRET")
-        reply = client.post("/v1/suggest", content=slowly(), headers={"Content-Type": "application/json"})
-    assert reply.json()["codes"] == ["L1"]
-    server.process.wait(30)
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)) as slow:
+        headers = {"Content-Type": "application/json", "Content-Length": len(body), "Expect": "100-continue"}
+        slow.request("POST", "/v1/suggest", headers=headers)
+        assert slow.sock.recv(1, socket.MSG_PEEK)  # the server has begun the request, and asks for its body
+        server.process.terminate()
+        wait_until(lambda: not is_listening(server.port))
+        slow.send(body)
+        assert json.load(slow.getresponse())["codes"] == ["L1"]
+    server.process.wait(PATIENCE)
     assert "SECRET" not in server.process.stderr.read()
 
 
 def test_twenty_clients_finish_each_note_exactly_once_through_a_kill(start_server, tmp_path):
-    server, acknowledged, enough = start_server("--reviews", "r.sqlite"), [], threading.Event()
+    server, acknowledged, killed = start_server("--reviews", "r.sqlite"), [], threading.Event()
     with client_of(server) as client:
         worklist = load(client, numbered_rows(120))
     restarted = threading.Event()
@@ -63,13 +67,13 @@ def test_twenty_clients_finish_each_note_exactly_once_through_a_kill(start_serve
                 review = note | {"reviewer": reviewer, "accepted": ["S"], "finished": True, "save_id": reviewer}
                 until_answered(lambda review=review: client.post("/v1/reviews", json=review)).raise_for_status()
                 acknowledged.append((note["note_id"], reviewer))
-                if len(acknowledged) >= 30:
-                    enough.set()
+                if len(acknowledged) >= 30 and not killed.is_set():
+                    server.process.kill()
+                    killed.set()
 
     with ThreadPoolExecutor(20) as pool:
         workers = [pool.submit(work, f"R{number}") for number in range(20)]
-        assert enough.wait(PATIENCE)
-        server.process.kill()
+        assert killed.wait(PATIENCE)
         server.process.wait()
         finished_at_the_kill = len(acknowledged)
         start_server("--reviews", "r.sqlite", "--port", server.port)
@@ -129,10 +133,9 @@ def test_the_manuals_nginx_example_serves_over_tls(start_server, tmp_path):
     settings = f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ {folders} {example} }}"
     (tmp_path / "nginx.conf").write_text(settings)
 
-    def is_listening():
+    def has_started():
         assert nginx.poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
+        return is_listening(port)
 
     # The connection goes to loopback. The name is given only in the handshake and in the headers.
     client = httpx.Client(
@@ -145,7 +148,7 @@ def test_the_manuals_nginx_example_serves_over_tls(start_server, tmp_path):
     )
     with subprocess.Popen(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "errors.log"]) as nginx, client:
         try:
-            wait_until(is_listening)
+            wait_until(has_started)
             assert [client.get(path).status_code for path in ("/", "/v1/model", "/metrics")] == [200, 401, 403]
             client.headers.update(bearer(TOKEN))
             assert client.post("/v1/reviews", json=REVIEW).status_code == 201

@@ -31,7 +31,9 @@ def serve(coder, database):
 
         def start(coder=coder, database=database, port=0, **options):
             listener = listen("127.0.0.1", port)
-            config = uvicorn.Config(make_app(coder, database, **options), log_config=None, access_log=False, ws="none")
+            app = make_app(coder, database, **options)
+            # A connection that the server closes for being idle would fail a request sent at that moment.
+            config = uvicorn.Config(app, log_config=None, access_log=False, ws="none", timeout_keep_alive=PATIENCE)
             server = uvicorn.Server(config)
             thread = threading.Thread(target=server.run, args=([listener],))
             url = f"http://127.0.0.1:{listener.getsockname()[1]}/"

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 from helpers import notes
 from page_helpers import lose_reply
-from playwright.sync_api import Error, expect
-from server_helpers import exported, load
+from playwright.sync_api import Error
+from server_helpers import exported, load, wait_until
 
 STEPS = 60
 SEEDS = range(int(os.environ.get("HICU_WALKS", "1")))
@@ -76,12 +76,14 @@ def test_the_database_always_equals_what_the_page_called_saved(server, visit, da
         page.keyboard.press("Enter")
         page.keyboard.press(chance.choice(["Control+Enter", "Escape"]))
 
-    def reload():
-        """The page may go in the middle of a save. That save arrives, or not, before the page is back."""
-        address = page.url
+    def leave():
+        """The page may go in the middle of a save. That save has arrived, or never will, when this returns."""
         page.goto(f"{server.base_url}icon.svg")
-        while under_way:
-            page.wait_for_timeout(10)  # which lets the routes' handlers run
+        wait_until(lambda: page.evaluate("true") and not under_way)  # a call to the page lets the routes' handlers run
+
+    def reload():
+        address = page.url
+        leave()
         page.goto(address)
         page.wait_for_selector("body[data-ready]")
 
@@ -118,9 +120,9 @@ def test_the_database_always_equals_what_the_page_called_saved(server, visit, da
             is_still_saved = page.locator("#status").text_content() == "Saved" and claims()[-1] == claim
             assert not is_still_saved or (latest["text"], decisions(latest)) == (claim["text"], decisions(claim))
 
-    page.unroute_all(behavior="ignoreErrors")
-    expect(page.locator("#status")).not_to_have_text("Saving…")
-    said, history = claims(), versions()
+    said = claims()
+    leave()
+    history = versions()
     for note_id, stored in history.items():
         remaining = list(map(decisions, stored))
         for claim in (claim for claim in said if claim["note_id"] == note_id):  # each was a version, in this order
