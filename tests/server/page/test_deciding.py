@@ -46,6 +46,8 @@ def test_typing_never_changes_a_decision_and_a_locked_note_says_so(server, visit
     server.post("v1/reviews", json=DRAFT)
     page = visit(server, "#draft")
     expect_open(page, "draft")
+    # However slow the machine is, the letters of a word then follow each other at once.
+    page.evaluate("void Object.defineProperty(Event.prototype, 'timeStamp', { get: () => 0 })")
     expect(page.get_by_text("Text locked")).to_be_visible()
     page.get_by_label("Note text").click()
     page.keyboard.type(" Has asthma.")
@@ -58,6 +60,7 @@ def test_typing_never_changes_a_decision_and_a_locked_note_says_so(server, visit
         expect(page.locator(".row.chosen")).to_be_focused()
         page.keyboard.type(words)
         expect(page.locator("#message")).to_contain_text("Typing here changes nothing")
+    expect(page.locator("#message")).to_contain_text("took back the last 3 decisions")
     expect_accepted(page, "S")
     page.get_by_label("Add a code").fill("L1")
     page.keyboard.press("Enter")
@@ -140,8 +143,8 @@ def test_a_code_whose_evidence_was_edited_away_says_so(server, visit):
     expect(row(page, "S")).to_contain_text("Its evidence was edited away")
 
 
-def test_evidence_stays_in_sight_at_1024_pixels(server, visit):
-    server.post("v1/reviews", json=DRAFT | {"text": "Seen today.\n" * 80 + "Has sepsis."})
+def test_evidence_stays_in_sight_at_1024_pixels_even_with_windows_line_ends(server, visit):
+    server.post("v1/reviews", json=DRAFT | {"text": "Seen today.\r\n" * 80 + "Has sepsis."})
     page = visit(server, "#draft")
     page.set_viewport_size({"width": 1024, "height": 700})
     expect_open(page, "draft")

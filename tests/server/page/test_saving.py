@@ -15,7 +15,7 @@ from page_helpers import (
     stored,
 )
 from playwright.sync_api import expect
-from server_helpers import exported
+from server_helpers import exported, wait_until
 
 
 @pytest.fixture
@@ -45,6 +45,54 @@ def test_a_draft_saves_itself_and_a_change_during_a_save_is_saved_after_it(serve
     release()
     expect_status(page, "Saved")
     assert (stored(server, "draft")["accepted"], stored(server, "draft")["rejected"]) == (["H2"], ["S"])
+
+
+def test_a_finish_is_not_dropped_while_ctrl_s_is_on_its_way(server, page):
+    release = hold_requests(page, "**/v1/reviews")
+    page.get_by_label("Accept H2").click()
+    page.keyboard.press("Control+s")
+    expect_status(page, "Saving…")
+    page.keyboard.press("Control+Enter")
+    release()
+    expect(page.locator("#message")).to_have_text("Finished draft.")
+    assert exported(server)[0]["codes"] == ["S", "H2"]
+
+
+def test_a_code_that_is_added_while_another_note_opens_is_saved_first(server, page):
+    release_note, release_code = hold_requests(page, "**/v1/reservations"), hold_requests(page, "**/v1/codes?*")
+    server.post("v1/reviews", json=DRAFT | {"note_id": "other"})
+    with page.expect_request("**/v1/reservations"):
+        page.evaluate("location.hash = 'other'")
+    page.get_by_label("Add a code").fill("asthma")
+    page.keyboard.press("Enter")
+    with page.expect_event("requestfinished", lambda request: request.url.endswith("/reservations")):
+        release_note()
+    release_code()
+    expect_open(page, "other")
+    assert stored(server, "draft")["accepted"] == ["S", "L1"]
+
+
+def test_a_decision_is_not_replaced_by_an_older_copy_of_the_same_note(server, page):
+    held = []
+    page.route("**/v1/reservations", lambda route: held.append((route, route.fetch())))
+    page.locator('#worklist [data-id="draft"]').click()
+    wait_until(lambda: page.evaluate("true") and held)  # a call to the page lets the route's handler run
+    page.get_by_label("Accept H2").click()
+    ((route, reply),) = held
+    route.fulfill(response=reply)
+    settle(page)
+    expect_accepted(page, "S", "H2")
+    expect_status(page, "Saved")
+    assert stored(server, "draft")["accepted"] == ["S", "H2"]
+
+
+def test_a_search_that_finds_nothing_and_then_fails_is_no_script_error(page):
+    page.get_by_label("Add a code").fill("zebra")
+    expect(page.locator("#found")).to_be_visible()
+    page.route("**/v1/codes?*", lambda route: route.abort())
+    with page.expect_event("requestfailed"):
+        page.keyboard.press("Enter")
+    expect(page.locator("#message")).to_contain_text("No code was added")
 
 
 def test_a_change_during_a_finish_shows_as_changed_and_ctrl_s_keeps_the_note_finished(server, page):
@@ -109,24 +157,31 @@ def test_a_new_note_pasted_over_a_draft_leaves_the_draft_and_inherits_nothing(se
 
 @pytest.mark.parametrize("failing", [lose_reply, lambda route: route.fulfill(status=502, body="<html>")])
 def test_a_save_that_fails_or_loses_its_reply_is_stored_once_and_leaves_no_error(server, page, failing):
-    page.route("**/v1/reviews", failing)
+    is_failing = True
+    page.route("**/v1/reviews", lambda route: failing(route) if is_failing else route.continue_())
     page.get_by_label("Accept H2").click()
     expect_status(page, "Not saved")
     expect(page.locator("#notice")).to_contain_text("keeps trying")
-    page.unroute("**/v1/reviews")
+    is_failing = False
     expect_status(page, "Saved")
     expect(page.locator("#notice, #message")).to_have_text(["", ""])
     assert stored(server, "draft").items() >= {"accepted": ["S", "H2"], "version": 2}.items()
 
 
-def test_work_goes_on_after_the_server_restarts_with_another_model(serve, server, page, trained):
-    server.stop()
+def test_a_finish_goes_through_after_the_server_restarts_with_another_model(serve, server, page, trained):
+    other = trained("svc")
     page.get_by_label("Accept H2").click()
-    expect_status(page, "Not saved")
-    restarted = serve(trained("svc"), port=server.base_url.port)
     expect_status(page, "Saved")
-    expect(page.locator("#model")).to_contain_text(trained("svc").id)
-    assert stored(restarted, "draft").items() >= {"accepted": ["S", "H2"], "model": trained("svc").id}.items()
+    release = hold_requests(page, "**/v1/reviews")
+    finish(page)
+    expect_status(page, "Saving…")
+    server.stop()
+    release()
+    expect_status(page, "Not saved")
+    restarted = serve(other, port=server.base_url.port)
+    expect_status(page, "Saved")
+    expect(page.locator("#model")).to_contain_text(other.id)
+    assert stored(restarted, "draft").items() >= {"accepted": ["S", "H2"], "model": other.id, "finished": True}.items()
 
 
 def test_suggestions_that_failed_can_be_asked_for_again(server, visit):

@@ -72,6 +72,17 @@ def test_a_double_finish_finishes_one_note_even_if_the_next_is_a_draft(server, v
     assert counts(server, worklist) == (3, 1, 2)
 
 
+def test_reading_a_draft_that_was_given_back_keeps_it_reserved(serve, visit):
+    server = serve(reservation_seconds=3)
+    worklist = load(server, numbered_rows(1))
+    save(server, take(server, worklist, "R2"), "R2", finished=False)
+    server.post("v1/assignments", json={"note_id": "n0", "reviewer": "R2"})
+    page = visit(server, f"?list={worklist['id']}#n0")
+    expect_open(page, "n0")
+    with page.expect_request("**/v1/reservations"):
+        page.keyboard.press("ArrowDown")
+
+
 @pytest.mark.parametrize("wrong", ["0123456789abcdeg", f"“{TOKEN}”"])
 def test_a_wrong_token_is_called_wrong_and_another_can_be_tried(serve, visit, wrong):
     page = visit(serve(token=TOKEN), reviewer=None)

@@ -116,13 +116,18 @@ export class Desk {
     return (await choose("This note has changes that are not saved", why ? [why] : [], { "": "Stay", leave: "Discard them" })) === "leave";
   }
 
-  /** Leave the note in hand for the one that `fetchNote` gives, if it gives one. */
+  /** Leave the note in hand for the one that `fetchNote` gives, unless that is an older copy of the same note. */
   async #goTo(fetchNote) {
     try {
       if (!(await this.mayLeave())) return false;
-      const { content } = this.review;
+      const { review } = this;
+      const { content, stored } = review;
       const note = await fetchNote();
-      if (!note || (content !== this.review.content && !(await this.mayLeave()))) return false;
+      await this.search.adding;
+      if (!note) return false;
+      const hasChanged = content !== this.review.content;
+      const isOutdated = note.note_id === review.id && (hasChanged || stored !== review.stored || review.unanswered);
+      if (isOutdated || (hasChanged && !(await this.mayLeave()))) return false;
       this.#show(note);
       return true;
     } finally {
@@ -190,11 +195,15 @@ export class Desk {
     this.codes.step(0);
   }
 
-  /** A finished note stays finished. */
-  save = this.#alone(async () => {
+  /** A finished note stays finished. A draft's save holds up no other action, so a Finish may follow it at once. */
+  save = () => (this.review.stored.isFinished ? this.#finishAgain() : this.#saveDraft());
+
+  #finishAgain = this.#alone(() => this.#finish());
+
+  #saveDraft = action(async () => {
+    const { review } = this;
     await this.search.adding;
-    if (this.review.stored.isFinished) await this.#finish();
-    else await this.review.saveDraft().catch(() => {}); // the notice says why
+    await review.saveDraft().catch(() => {}); // the notice says why
   });
 
   finish = this.#alone(async () => {
@@ -274,12 +283,14 @@ export class Desk {
     if (to !== undefined) await this.#goTo(() => this.#assign(to).then((note) => (to ? note : {})));
   });
 
-  /** Keep the reservation of a note that is being read. A draft needs none. */
+  /** Keep the reservation of a note that is being read, which may hold the decisions of one who gave it back. */
   async renewReservation() {
     const { review } = this;
-    if (!review.isListed || review.status !== "untouched") return;
+    const isOnlyRead = () => review === this.review && review.isSafe && !review.undoCount && !this.#isBusy;
+    const { stored } = review;
+    if (!review.isListed || stored.isFinished || !isOnlyRead()) return;
     const note = await this.#reserve(review.id).catch(() => null);
-    const isTaken = note && (note.holder !== review.holder || note.base_version > 0);
-    if (isTaken && review === this.review && review.status === "untouched" && !this.#isBusy) this.#show(note);
+    const isTaken = note && (note.holder !== review.holder || note.base_version !== stored.version);
+    if (isTaken && stored === review.stored && isOnlyRead()) this.#show(note);
   }
 }

@@ -1,7 +1,7 @@
 // The keyboard. A letter or digit decides only while a code's row has the focus, and never as part of a word.
 // Each control names its own Alt key, in `aria-keyshortcuts`.
 
-import { ask, byId, element, fill, say } from "./dom.js";
+import { ask, byId, counted, element, fill, say } from "./dom.js";
 import { session } from "./session.js";
 
 /** Keys that follow each other within this many milliseconds may be the letters of a word. */
@@ -48,8 +48,10 @@ export function setUpKeys(desk) {
       desk.codes.chosen = row.dataset.code;
       return onARow[key]();
     }
-    for (let count = review.undoCount; isInARun && count > run.decisionsBefore; count--) review.undo();
-    say("Typing here changes nothing. Press Esc to go back to the codes.");
+    const takenBack = isInARun ? review.undoCount - run.decisionsBefore : 0;
+    for (let count = 0; count < takenBack; count++) review.undo();
+    const redoing = takenBack > 0 ? `, so the page took back the last ${counted(takenBack, "decision")}, which Redo restores` : "";
+    say(`Typing here changes nothing${redoing}. Press Esc to go back to the codes.`);
     byId("message").focus();
   }
 

@@ -14,7 +14,12 @@ const LONGEST_SAVE = 60_000;
 const BLANK = { text: "", patient: "", setting: null, sex: null, age: null, accepted: [], rejected: [] };
 const FIELDS = Object.keys(BLANK);
 
-const contentOf = (note) => Object.fromEntries(FIELDS.map((field) => [field, note[field] ?? BLANK[field]]));
+/** Line ends are those of a text box, or the evidence's offsets would not fit the text that it shows. */
+function contentOf(note) {
+  const content = Object.fromEntries(FIELDS.map((field) => [field, note[field] ?? BLANK[field]]));
+  return { ...content, text: content.text.replace(/\r\n?/g, "\n") };
+}
+
 const isEqual = (first, second) =>
   Array.isArray(first) ? first.length === second.length && first.every((code, place) => code === second[place]) : first === second;
 const isSameContent = (first, second) => FIELDS.every((field) => isEqual(first[field], second[field]));
@@ -179,7 +184,7 @@ export class Review {
   #inTurn(save) {
     const turn = this.#queue.then(async () => {
       if (this.#isClosed) return;
-      if (this.unanswered) await this.#send().catch((error) => (error.reason === "model_changed" ? null : Promise.reject(error)));
+      if (this.unanswered) await this.#deliver();
       if (this.failure?.status !== 409) this.failure = null;
       await save();
       this.page.onChange();
@@ -190,18 +195,22 @@ export class Review {
 
   async #store(content, finished) {
     this.id ??= `note-${new Date().toISOString().slice(0, 10)}-${randomId()}`;
-    const prepare = () => {
-      const versioning = { note_id: this.id, base_version: this.stored.version, save_id: randomId() };
-      this.unanswered = { ...content, ...versioning, ...this.page.shown(), reviewer: session.name, finished };
-    };
-    prepare();
+    const versioning = { note_id: this.id, base_version: this.stored.version, save_id: randomId() };
+    this.unanswered = { ...content, ...versioning, ...this.page.shown(), reviewer: session.name, finished };
+    await this.#deliver();
+  }
+
+  /** If the model has changed, the same save goes again with the new one's suggestions. So a Finish stays one. */
+  async #deliver() {
+    const save = this.unanswered;
     try {
       await this.#send();
     } catch (error) {
       if (error.reason !== "model_changed") throw error;
       await this.page.renewSuggestions();
+      if (this.#isClosed) return;
       this.failure = null;
-      prepare();
+      this.unanswered = { ...save, ...this.page.shown() };
       await this.#send();
     }
   }

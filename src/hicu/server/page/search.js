@@ -27,7 +27,7 @@ export class Search {
 
   clear() {
     box.value = "";
-    this.#search(0);
+    this.#search(0).catch(() => {}); // it asks the server only if words that were not added have been put back
     this.#show();
   }
 
