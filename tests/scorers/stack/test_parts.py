@@ -4,7 +4,8 @@ import pytest
 from helpers import FILLER, PARENTS, TITLES, TREE, notes
 
 import hicu
-from hicu.scorers.stack import long_notes, scorer
+from hicu.scorers import long_notes
+from hicu.scorers.stack import scorer
 from hicu.scorers.stack.forest import MOST_LEAVES, Forest, parse_trees
 from hicu.scorers.stack.word_parts import WordParts, built_in_table
 from hicu.utils.sparse import order_within, ranks_within

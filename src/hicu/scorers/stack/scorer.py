@@ -8,10 +8,10 @@ from typing import Self
 from hicu.corpus.documents import Corpus
 from hicu.hierarchy.tree import Hierarchy
 from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
+from hicu.scorers.long_notes import LONGEST_PART, read_in_parts
 from hicu.scorers.stack.ensemble import Ensemble
 from hicu.scorers.stack.fitting import assist_stack, fit_stack
 from hicu.scorers.stack.format_1 import load_format_1
-from hicu.scorers.stack.long_notes import LONGEST_PART, read_in_parts
 from hicu.scorers.stack.members import MEMBERS
 from hicu.settings.schema import NETWORK_KEYS, STACK_KEYS, TERMS_KEYS, Settings
 from hicu.utils.sparse import Matrix

@@ -9,12 +9,14 @@ from hicu.errors import HicuError
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.storage import read_json, write_json
 from hicu.scorers.base import Run, ScoredBatch, Scorer, Task
+from hicu.scorers.long_notes import read_in_parts
 from hicu.scorers.terms.coding import NoteCoder
 from hicu.scorers.terms.matcher import Matcher
 from hicu.settings.schema import TERMS_KEYS
 from hicu.utils.sparse import Matrix
 
 _MOST_TO_CALIBRATE = 5000
+_LONGEST_WHOLE = 500_000  # characters. A longer note is read in parts, which bounds memory but keeps no findings
 
 
 class TermsScorer(Scorer):
@@ -44,6 +46,8 @@ class TermsScorer(Scorer):
         return scorer, sample, scorer.score(sample.texts)
 
     def read(self, texts: Sequence[str]) -> ScoredBatch:
+        if max(map(len, texts), default=0) > _LONGEST_WHOLE:
+            return read_in_parts(self.coder.read, texts)
         return self.coder.read(texts)
 
     def save(self, folder: Path) -> None:
