@@ -1,6 +1,8 @@
 """The `hicu` command. Commands parse, call and print; each imports what it calls, so that `--help` is quick."""
 
+import atexit
 import errno
+import gc
 import logging
 import os
 import sys
@@ -93,6 +95,7 @@ def _flushed_output() -> Iterator[None]:
 
 def main(arguments: list[str] | None = None) -> None:
     """Results go to standard output, and progress and warnings to standard error. Bad input exits with 2."""
+    atexit.register(gc.freeze)  # or Python spends a third of a second taking the model apart as it exits
     handler = logging.StreamHandler() if launched_place().leads else logging.NullHandler()
     handler.setFormatter(logging.Formatter("Warning: %(message)s"))
     logging.getLogger("hicu").addHandler(handler)
