@@ -16,7 +16,7 @@ from hicu.scorers.stack.folds import Folds
 from hicu.scorers.stack.members import MEMBERS
 from hicu.scorers.stack.members.base import Opinion, Proposer
 from hicu.scorers.stack.members.coverage import Coverage
-from hicu.scorers.stack.members.network import on_commonest_codes
+from hicu.scorers.stack.members.network import Network, on_commonest_codes
 from hicu.scorers.stack.observation import Observation
 from hicu.scorers.stack.plan import Plan
 from hicu.scorers.terms.coding import NoteCoder
@@ -212,3 +212,20 @@ def test_a_new_member_is_one_class_and_one_line_in_the_registry(monkeypatch, tmp
     monkeypatch.delitem(MEMBERS, "exclamations")
     with pytest.raises(hicu.HicuError, match='no stack member "exclamations"'):
         hicu.Coder.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "has_network"),
+    [
+        ({}, False),
+        ({"download": True}, False),
+        (Settings().model_dump(), False),
+        ({"epochs": 3, "network": False}, False),
+        ({"network": True}, True),
+        ({"encoder": "cnn"}, True),
+        (Settings(epochs=3).model_dump(), True),
+    ],
+)
+def test_notes_get_the_network_when_it_is_asked_for_or_set_up(settings, has_network):
+    corpus = hicu.Corpus([hicu.Document("1", " ".join(FILLER), ["S"])])
+    assert Network.suits(Plan.of(Task(corpus, hicu.Corpus([]), ["S"], TREE, Settings(**settings)), 0)) is has_network

@@ -16,7 +16,7 @@ from hicu.scorers import scorer_class
 from hicu.scorers.base import Run, ScoredBatch, Scorer, Task, batches
 from hicu.scorers.stack.kinds import NOTES
 from hicu.scorers.stack.members.base import HeldOut, Rescorer, first_found
-from hicu.scorers.stack.plan import Plan
+from hicu.scorers.stack.plan import Plan, wanted
 from hicu.scorers.stack.resources import Resources
 from hicu.settings.schema import NETWORK_KEYS, STACK_KEYS, Settings, warn_of_unread
 from hicu.text.tokens import Span
@@ -39,13 +39,14 @@ class Network(Rescorer):
 
     @classmethod
     def suits(cls, plan: Plan) -> bool:
-        return bool(plan.settings.network) and bool(plan.task.train.code_counts())
+        is_wanted = wanted(plan.settings.network, plan.kind is NOTES and _has_network_settings(plan.settings))
+        return is_wanted and bool(plan.task.train.code_counts())
 
     @classmethod
     def check(cls, settings: Settings) -> None:
         """Without a setting that can be wrong, torch need not be loaded."""
         may_be_wrong = {"encoder", "pretrained", "word_vectors", "shortlist", "device", "tensorboard"}
-        if settings.network and may_be_wrong & settings.model_fields_set:
+        if settings.network is not False and may_be_wrong & settings.model_fields_set:
             scorer_class("hicu").check(settings)
 
     @classmethod
@@ -110,6 +111,14 @@ class Network(Rescorer):
     def load(cls, folder: Path, resources: Resources, version: int) -> Self:
         network = scorer_class("hicu").load(folder / "network", resources.hierarchy, version)
         return cls(resources=resources, network=network, weights=np.array(read_json(folder / "blend.json")))
+
+
+def _has_network_settings(settings: Settings) -> bool:
+    """Whoever sets the network up wants it. A copy of all settings, as on a model card, counts by its changes."""
+    given = settings.model_fields_set
+    if given >= Settings.model_fields.keys():
+        given = set()
+    return not (NETWORK_KEYS - {"download"}).isdisjoint({*given, *settings.model_dump(exclude_defaults=True)})
 
 
 def on_commonest_codes(task: Task) -> Task:
