@@ -105,7 +105,8 @@ LANGUAGES = {
             "decrease reduce raise check recheck repeat order ordered obtain refer referred referral recommend "
             "recommended advise advised discussed reviewed counseled encouraged prescribed give given take takes "
             "taking return call follow monitor consider avoid schedule refill reports states denies presents feels "
-            "stable improving improved worsening worse better controlled unchanged persists present doing"
+            "stable improving improved worsening worse better controlled unchanged persists present doing "
+            "include includes included"
         ),
         lead_ins=word_set(
             "following these below symptoms signs have has develop develops experience experiences notice notices "

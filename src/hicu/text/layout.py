@@ -12,6 +12,7 @@ from hicu.text.tokens import Span
 from hicu.text.words import Words
 
 LONGEST_STATEMENT = 100  # words; a longer one is read in pieces
+_IMPRESSION = "impres"  # in English and in Spanish
 _LONGEST_TITLE = 16  # words
 _LONGEST_UNLISTED = 6  # spaces in a heading that is not in the table
 _NEXT_LINES = 80  # characters
@@ -65,6 +66,8 @@ class Layout:
         self._lead: tuple[int, Block] | None = None
         self._list_marker: Marker | None = None  # of the list that the lead introduces
         self.sentences: list[Sentence] = []
+        self._impressions: list[range] = []  # the sentences of each "Impression" that directly follows results
+        self._impression_start: int | None = None
         lines = Lines(language, headings)
         for block in lines.blocks(words.text) if words.forms else ():
             self._read_block(block, list(lines.sentences(words.text, block)))
@@ -156,6 +159,7 @@ class Layout:
     def _enter(self, heading: Heading, start: int, *, is_inline: bool) -> None:
         if heading.section is None:
             return
+        self._sort_impressions(heading.section, start)
         place = self._place
         has_markers = place.marker in (Marker.NUMBER, Marker.HASH)
         if place.section in _BY_PROBLEM and (has_markers or (is_inline and not place.is_inline)):
@@ -163,6 +167,21 @@ class Layout:
         elif not is_inline and heading.section not in _BY_PROBLEM:
             self._problems = None
         self._place = _Place(heading.section, Span(start, heading.end), is_inline)
+
+    def _sort_impressions(self, section: Section, start: int) -> None:
+        """An "Impression" after results is a radiologist's, and one of them, if the note's own assessment follows."""
+        if self._impression_start is not None:
+            self._impressions.append(range(self._impression_start, len(self.sentences)))
+            self._impression_start = None
+        if section != Section.ASSESSMENT:
+            return
+        if self._words.text[start : start + len(_IMPRESSION)].lower() == _IMPRESSION:
+            self._impression_start = len(self.sentences) if self._place.section == Section.RESULTS else None
+            return
+        for number in (number for impression in self._impressions for number in impression):
+            if self.sentences[number].section == Section.ASSESSMENT:
+                self.sentences[number] = replace(self.sentences[number], section=Section.RESULTS)
+        self._impressions.clear()
 
     def _leave_finished_section(self, block: Block) -> None:
         place, problems = self._place, self._problems

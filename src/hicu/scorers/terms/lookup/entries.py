@@ -158,7 +158,7 @@ class IndexTree:
         words = [read_title(part, is_main_term=True).alternatives[0] for part in parts]
         has_qualifier = len(words) > 1 and parts[1] in ("chronic", "pathological")  # "Gout, chronic" is a main term
         entry = self.main_terms.named(words[0] + words[1] if has_qualifier else words[0])
-        if entry is None or parts[0] == "condition":
+        if entry is None or parts[0].startswith(("condition", "index to")):
             return None
         left: list[str] = []
         for part, needed in zip(parts[1:], words[1:], strict=True):

@@ -33,6 +33,7 @@ _OPENINGS = frozenset(  # the first words of titles that need no word
 )
 _SHARED_LETTERS = 4  # at the start of two forms of one word
 _LIST_LENGTH = 3
+_NEEDS_AN_ORGAN = ("failure,", "disease,", "disorder,", "insufficiency,")  # "failure, kidney" is one condition
 
 
 class Title(NamedTuple):
@@ -110,10 +111,11 @@ def read_title(printed: str, *, is_main_term: bool = False, follows_link: bool =
     parts = [part for part in text.split(",") if part.strip()]
     ends_a_list = len(parts) > 1 and " or " in f" {parts[-1]}"
     is_long = len(parts) >= _LIST_LENGTH and " " not in parts[-1].strip()
+    lists_conditions = follows_link and not text.startswith(_NEEDS_AN_ORGAN)
     if is_main_term:
         alternatives = _alternatives(parts, is_list=(ends_a_list or is_long) and " " in parts[0].strip())
     else:
-        alternatives = _alternatives(parts, is_list=ends_a_list or is_long or follows_link)
+        alternatives = _alternatives(parts, is_list=ends_a_list or is_long or lists_conditions)
         shortened = [tuple(word for word in words if word not in word_set("understood")) for words in alternatives]
         alternatives += [()] if alternatives == [("disorder",)] else filter(None, shortened)
     return Title(
