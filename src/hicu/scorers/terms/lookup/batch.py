@@ -107,9 +107,11 @@ class _Terms:
         found = []
         for term in sorted(term for token in anchors for term in self._by_rarest[token]):
             bits = [bit_of.get(token, 0) for token in term.tokens]
+            if not all(bits):
+                continue
             tokens = sum(set(bits))
             is_loose_talk = term.cost > _TERM_COST and not tokens & ~phrase.ordinary
-            if not all(bits) or tokens == bits[0] & phrase.idle or is_loose_talk:
+            if tokens == bits[0] & phrase.idle or is_loose_talk:
                 continue
             code = self._matcher.labels[self._matcher.index.label[term.number]].rpartition(":")[2]
             if "-" not in code:  # a chapter or a section is too broad to complete

@@ -3,8 +3,9 @@
 import re
 import string
 import zlib
-from collections.abc import Iterator, Set
+from collections.abc import Set
 from functools import cache, cached_property
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ class TabularList:
         self.nodes = system.nodes
         self._stored_checksums = checksums
         self.detail = cache(lambda code: read_detail(self.nodes[code].title))
-        self._stems = cache(lambda code: list(self._find_stems(code)))
+        self._stems = cache(self._find_stems)
         self._refinements = cache(self._find_refinements)
         self._category_words = cache(self._find_category_words)
         self._completed: dict[tuple[str, frozenset[str]], Completed] = {}
@@ -138,10 +139,11 @@ class TabularList:
         common = frozenset.intersection(*(self.detail(stem).stated | self.detail(stem).vague for stem in stems))
         best = max(stems, key=lambda stem: self._fit(stem, known | common, words))
         is_guess = bool(self._unsupported(best, known | common, words))
+        further = words - self.detail(best).named - word_set("says nothing")
         supported = [
             other
-            for other in self._refinements(best)
-            if (self.detail(other).named - self.detail(best).named) & words - word_set("says nothing")
+            for other in (self._refinements(best) if further else ())
+            if self.detail(other).named & further
             and not self._unsupported(other, known | self.detail(best).stated | self.detail(best).vague, words)
         ]
         best = max([best, *supported], key=lambda stem: self._fit(stem, known | common, words))
@@ -171,12 +173,9 @@ class TabularList:
             + _TIE_BREAK * code.endswith(("9", "0"))
         )
 
-    def _find_stems(self, code: str) -> Iterator[str]:
-        beneath = [child for child in self.children.get(code, ()) if not has_seventh_character(child)]
-        if not beneath:
-            yield code
-        for child in beneath:
-            yield from self._stems(child)
+    def _find_stems(self, code: str) -> list[str]:
+        beneath = filterfalse(has_seventh_character, self.children.get(code, ()))
+        return list(chain.from_iterable(map(self._stems, beneath))) or [code]
 
     def _category_stems(self, code: str) -> list[str]:
         category = code[:_CATEGORY_LENGTH]

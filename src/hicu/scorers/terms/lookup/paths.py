@@ -1,7 +1,7 @@
 """Walk an index: every path whose essential words are in a phrase, through "see" references and tables."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -148,11 +148,11 @@ class Walker:
     def _ends(self, entry: Entry, phrase: Phrase) -> bool:
         """Whether no word of the phrase leads on from an entry. This spares most walks."""
         if entry not in self._onward:
-            self._onward[entry] = frozenset(self._words_beyond(entry, _MOST_REFERENCES))
+            self._onward[entry] = frozenset().union(*self._words_beyond(entry, _MOST_REFERENCES))
         return phrase.places.keys().isdisjoint(self._onward[entry])
 
-    def _words_beyond(self, entry: Entry, references: int) -> Iterator[str]:
-        yield from entry.subterms.words
+    def _words_beyond(self, entry: Entry, references: int) -> Iterator[Iterable[str]]:
+        yield entry.subterms.words
         for subterm in (*entry.subterms.wordless, *entry.subterms.passable):
             yield from self._words_beyond(subterm, references)
         for reference in filter(None, (entry.printed.see, entry.printed.see_also) if references else ()):
