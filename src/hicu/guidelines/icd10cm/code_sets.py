@@ -48,10 +48,12 @@ class CodeSet:
     """Codes, with all that lie beneath them."""
 
     def __init__(self, parts: Iterable["CodeSet"] = ()) -> None:
-        self.ranges: dict[str, list[_Range]] = {}  # by category
+        self.ranges: dict[str, tuple[_Range, ...]] = {}  # by category
         for part in parts:
-            for category, ranges in part.ranges.items():
-                self.ranges.setdefault(category, []).extend(ranges)
+            in_both = self.ranges.keys() & part.ranges.keys()
+            joined = {category: self.ranges[category] + part.ranges[category] for category in in_both}
+            self.ranges |= part.ranges
+            self.ranges |= joined
 
     def __bool__(self) -> bool:
         return bool(self.ranges)
@@ -87,7 +89,7 @@ def parse_codes(written: str, *, then_prose: bool = False) -> CodeSet | None:
         for category in categories:
             low = first[4:] if category == first[:3] else ""
             high = last[4:] if category == last[:3] else ""
-            found.ranges.setdefault(category, []).append(_Range(low, high, pattern))
+            found.ranges[category] = (*found.ranges.get(category, ()), _Range(low, high, pattern))
     return found
 
 
