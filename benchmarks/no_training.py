@@ -60,6 +60,8 @@ def clinical() -> None:
     target(f"the weakest kind, {min(shares, key=shares.__getitem__)}", min(shares.values()), least=0.5)
     target("notes, micro-F1", micro_f1(rows(CLINICAL / "notes.jsonl")), least=0.70)
     print(f"further synthetic problems, exactly right: {exactly_right(rows(SYNTHETIC / 'problems.jsonl')):.3f}")
+    for name in ("assessments", "assessments-second", "visit-notes"):
+        print(f"synthetic {name}, micro-F1: {micro_f1(rows(SYNTHETIC / f'{name}.jsonl'), NOT_SCORED):.3f}")
 
 
 def corpora() -> None:

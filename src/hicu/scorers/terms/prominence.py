@@ -4,6 +4,7 @@ A finding's score is its fit, times its prominence, times the weight of its cont
 notes, around a threshold of 0.45.
 """
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ REPORTABLE = 0.55  # the least prominence at which a well-fitting finding is in 
 _TERSE_WORDS = 8
 _TERSE_SHARE = 0.5
 _SUBJECTS = frozenset(["he", "she", "his", "her", "they", "patient", "i", "we", "is", "was", "were", "has"])
+_LONGEST_TITLE = 14  # words
+_BULLET_BENEATH = re.compile(r"[.) ]{0,3}\r?\n[ \t]{0,8}[-•*] ")
 _TITLE_SHARE = 0.5  # for the title of a problem in a plan or a hospital course
 
 _DIAGNOSES = frozenset({Section.PRINCIPAL_DIAGNOSIS, Section.ASSESSMENT})
@@ -54,34 +57,44 @@ class Rank(NamedTuple):
 
 
 LISTED = Rank(0, 1.0, 1.0)
-_DISCUSSED = Rank(1, 0.9, 0.42)
+DISCUSSED = Rank(1, 0.9, 0.42)
 _TOLD = Rank(2, 1.0, 0.38)
 _BESIDE_THE_TOLD = Rank(2, 0.8, 0.33)
-_SEEN = Rank(3, 0.8, 0.3)
+SEEN = Rank(3, 0.8, 0.3)
 _ELSEWHERE = Rank(4, 0.6, 0.2)
 
 
 def rank(reading: Reading, number: int, explained: float) -> Rank:
-    """Of a statement. `explained` is the share of its's words that name findings."""
+    """Of a statement. `explained` is the share of its words that name findings."""
     statement = reading.statements[number]
     section = statement.section
     is_terse = explained >= _TERSE_SHARE and statement.end - statement.first <= _TERSE_WORDS
     is_terse = is_terse and _SUBJECTS.isdisjoint(reading.folded[statement.first : statement.end])
     if section in _DIAGNOSES:
-        return LISTED if statement.is_title or is_terse or section == Section.PRINCIPAL_DIAGNOSIS else _DISCUSSED
+        is_listed = statement.is_title or is_terse or section == Section.PRINCIPAL_DIAGNOSIS
+        return LISTED if is_listed or _heads_bullets(reading, statement) else DISCUSSED
     if section in _DISCUSSION:
         if statement.is_title and explained >= _TITLE_SHARE:
             return LISTED
-        return _DISCUSSED if section == Section.HOSPITAL_COURSE else _SEEN
+        return DISCUSSED if section == Section.HOSPITAL_COURSE else SEEN
     if section in _NARRATIVE:
         return _TOLD
     if section in _BACKGROUND:
         return _BESIDE_THE_TOLD
-    return _SEEN if section in _OBSERVED else _ELSEWHERE
+    return SEEN if section in _OBSERVED else _ELSEWHERE
+
+
+def _heads_bullets(reading: Reading, statement: Statement) -> bool:
+    """A line of its own with bullets right beneath it is a problem's title, even if it is worded as a sentence."""
+    if not 0 < statement.end - statement.first <= _LONGEST_TITLE:
+        return False
+    start, end = reading.span(statement.first, statement.end)
+    return reading.text[start - 1 : start] == "\n" and bool(_BULLET_BENEATH.match(reading.text, end))
 
 
 def may_list_a_diagnosis(statement: Statement) -> bool:
     is_short = statement.is_title or statement.end - statement.first <= _TERSE_WORDS
+    is_short = is_short or (statement.section in _DIAGNOSES and statement.end - statement.first <= _LONGEST_TITLE)
     return statement.section == Section.PRINCIPAL_DIAGNOSIS or (statement.section in _DISCUSSION and is_short)
 
 

@@ -1,5 +1,6 @@
 """Uncertain diagnoses: coded at an inpatient's discharge (II.H, III.C), and never for an outpatient (IV.H)."""
 
+from hicu.decisions.findings import Finding
 from hicu.guidelines.icd10cm.code_sets import code_set
 from hicu.guidelines.icd10cm.coding import Coding
 from hicu.guidelines.icd10cm.phrases import NOT_ESTABLISHED
@@ -9,6 +10,8 @@ from hicu.text.reading import Context, Section
 # HIV, Zika, COVID-19 and an identified influenza virus (I.C.1.a.1, I.C.1.f.1, I.C.1.g.1, I.C.10.c)
 _ONLY_WHEN_CONFIRMED = code_set("A92.5, B20, J09, J10, J12.82, U07.1, Z21")
 _BEFORE_DISCHARGE = (Section.DIFFERENTIAL, Section.CHIEF_COMPLAINT, Section.PRESENT_ILLNESS, Section.RESULTS)
+_DISCUSSION = (Section.ASSESSMENT, Section.PLAN)
+_WITHOUT_SIDE = 6  # characters of a code
 _COMPLAINT_SECTIONS = (Section.NONE, Section.CHIEF_COMPLAINT, Section.PRESENT_ILLNESS)
 
 
@@ -18,6 +21,9 @@ def uncertain_diagnoses(coding: Coding) -> None:
     denials = sorted((f.span.start, f.code[:3]) for f in coding.findings if int(f.context) & Context.DENIED.value)
     last_denials = {category: start for start, category in denials}
     for finding in coding.uncertain:
+        if shown := _confirmation(finding, coding):
+            coding.add_finding(shown, "Added: the clinician says that a test showed it (IV.K).", finding.code)
+            continue
         if not coding.is_inpatient or finding.code in _ONLY_WHEN_CONFIRMED:
             if finding.code in coding.codes and all(
                 f.context & NOT_ESTABLISHED for f in coding.findings_of(finding.code)
@@ -27,6 +33,15 @@ def uncertain_diagnoses(coding: Coding) -> None:
         was_ruled_out = last_denials.get(finding.code[:3], 0) > finding.span.start
         if finding.reportable and finding.section not in _BEFORE_DISCHARGE and not was_ruled_out:
             coding.add_finding(finding, "Uncertain: at an inpatient's discharge it is coded as if established (II.H).")
+
+
+def _confirmation(doubted: Finding, coding: Coding) -> Finding | None:
+    """The assessment hedges, but the clinician goes on to say that a test showed it (IV.K)."""
+    text = coding.text
+    if text is None or not doubted.reportable or doubted.section != Section.ASSESSMENT:
+        return None
+    alike = (finding for finding in coding.present if finding.code[:_WITHOUT_SIDE] == doubted.code[:_WITHOUT_SIDE])
+    return next((f for f in alike if f.section in _DISCUSSION and text.cues("shown", f.statement)), None)
 
 
 def symptoms_of_an_uncertain_diagnosis(coding: Coding) -> None:

@@ -19,6 +19,8 @@ _SAYS_NOTHING = frozenset(("unspecified", "disorder", "disease", "of", "the", "a
 _WORD = re.compile(r"[a-z0-9]+")
 _SIDE_OR_COMPLICATION = re.compile(r"\b(?:right|left|bilateral)\b|\bwith (?:\(\w+\) )?\w+")
 _GRAVE = code_set("R57, R64, R65")  # listed among the symptoms, and graver than the diseases that exclude them
+_VARIETIES = code_set("O00-T88")  # obstetric, perinatal, congenital and traumatic
+_STEM = 5  # letters
 _DISEASES = code_set("A00-Q99, U07")
 _NEVER_ROUTINE = code_set("R09.0, R13, R15, R18, R29.6, R31-R33, R40, R45.85, R47, R55-R57, R62-R65, R70-R99")
 
@@ -102,10 +104,18 @@ def excludes1(coding: Coding) -> None:
             loser = symptoms[0]
         elif (named, code) in pairs:
             loser = min(code, named, key=lambda each: (_support(each, coding), each))
+        elif "-" in note.place and _is_another_disease(note.words, coding.tabular.title(code), named):
+            loser = named  # a whole section's note only says where that condition is classified
         else:  # a note that says "NOS" sends the vaguer condition elsewhere, and does not prefer it
             loser = named if note.words.endswith("NOS") else code
         winner = named if loser == code else code
         coding.drop(loser, f'not reported with {winner}: {note.place} has the Excludes1 note "{note.text}" (I.A.12.a).')
+
+
+def _is_another_disease(words: str, title: str, named: str) -> bool:
+    """Whether a note's words name a condition of its own, and not a variety of the one with this title."""
+    stems = {word[:_STEM] for word in _WORD.findall(words.lower()) if len(word) >= _STEM}
+    return named not in _VARIETIES and not any(stem in title.lower() for stem in stems)
 
 
 def _support(code: str, coding: Coding) -> tuple[bool, float]:

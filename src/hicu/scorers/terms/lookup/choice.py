@@ -4,16 +4,20 @@ from collections.abc import Sequence
 
 from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Joint, Phrase, stretch
-from hicu.scorers.terms.related import word_set
+from hicu.scorers.terms.related import plain_words, word_set
 
 # A combination code leaves these conditions their own code as well, to give a stage, a type, a site or a cause.
 _ALSO_CODED = ("C", "G20", "G30", "I50", "J44", "J45", "L97", "L98.4", "N13.8", "N18", "R33", "R35", "R39.1", "U07")
 # What two findings joined by "and" can have a site in common: "knee pain and swelling".
 _SHARE_A_SITE = ("R", "S", "T2", "M25", "M79", "M62", "L0")
 _COMBINING = ("I11", "I12", "I13", "E10", "E11")  # whatever the wording, all but the main term is a second condition
+_FIRST_CONDITIONS = frozenset(plain_words("diabetes hypertension"))
 _OF_NO_SITE = ("A49", "B34", "B95", "B96", "B97")
 _ORGANISMS = ("A", "B")
+_METASTASES = ("C77", "C78", "C79")
+_METASTASIS = frozenset(plain_words("metastasis"))
 _LIST_LENGTH = 3
+_FAR_APART = 3  # tokens
 _COORDINATED_REACH = 4  # tokens
 
 
@@ -21,12 +25,12 @@ def winners(candidates: Sequence[Candidate], phrase: Phrase) -> list[Candidate]:
     """Best first."""
     ranked = sorted(candidates, key=lambda candidate: -candidate.merit)
     if len(phrase.segments) > 1:
-        local = _greedy([candidate for candidate in ranked if not phrase.joints_within(candidate.tokens)])
-        ranked = [candidate for candidate in ranked if _may_cross(candidate, local, phrase)]
-    return _greedy(ranked)
+        local = _greedy([candidate for candidate in ranked if not phrase.joints_within(candidate.tokens)], phrase)
+        ranked = [one for one in ranked if _is_a_listed_metastasis(one, phrase) or _may_cross(one, local, phrase)]
+    return _greedy(ranked, phrase)
 
 
-def _greedy(ranked: Sequence[Candidate]) -> list[Candidate]:
+def _greedy(ranked: Sequence[Candidate], phrase: Phrase) -> list[Candidate]:
     chosen: list[Candidate] = []
     taken = linked = linkable = 0
     for candidate in ranked:
@@ -38,8 +42,27 @@ def _greedy(ranked: Sequence[Candidate]) -> list[Candidate]:
             taken |= candidate.covered & ~candidate.shared
             linkable |= candidate.covered if candidate.code.startswith(_ALSO_CODED) and not candidate.linked else 0
             combines = candidate.code.startswith(_COMBINING)
-            linked = linked & ~wanted | (candidate.covered & ~candidate.head if combines else candidate.linked)
+            linked = linked & ~wanted | (_second_condition(candidate, phrase) if combines else candidate.linked)
     return chosen
+
+
+def _second_condition(candidate: Candidate, phrase: Phrase) -> int:
+    """The tokens of a combination that do not name its diabetes or hypertension."""
+    return candidate.covered & ~(phrase.having(_FIRST_CONDITIONS) or candidate.head)
+
+
+def _is_a_listed_metastasis(candidate: Candidate, phrase: Phrase) -> bool:
+    """Each site of "metastases to liver, lung and bone" shares the first word, however long the list."""
+    if not candidate.code.startswith(_METASTASES) or not candidate.head & phrase.having(_METASTASIS):
+        return False
+    site = candidate.tokens & ~candidate.head
+    if not site or site & phrase.segments_of(candidate.head) or _leaves_words_out(candidate, phrase):
+        return False
+    if Joint.LINK in phrase.joints_within(candidate.tokens):
+        return False
+    candidate.shared = candidate.head
+    candidate.gaps = 0
+    return True
 
 
 def _may_cross(candidate: Candidate, local: Sequence[Candidate], phrase: Phrase) -> bool:
@@ -53,6 +76,8 @@ def _may_cross(candidate: Candidate, local: Sequence[Candidate], phrase: Phrase)
         candidate.shared = candidate.tokens & broken[0].covered
         candidate.gaps = 0  # what stands between its words is the neighbour's
         return True
+    if candidate.gaps >= _FAR_APART and Joint.LINK not in joints:  # items of a list: the guidelines may combine them
+        return False
     is_parted = Joint.AND in joints or (Joint.LINK not in joints and _leaves_words_out(candidate, phrase))
     if is_parted and not candidate.linked and not _names_both(candidate):
         return False

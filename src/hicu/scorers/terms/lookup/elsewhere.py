@@ -30,6 +30,10 @@ class LookedUp:
     explained: float = 0.0  # the share of its words that name findings
 
 
+def _naming(match: Match) -> set[str]:
+    return {match.phrase.senses[position].plain for position in positions(match.candidate.tokens)} - SIDES
+
+
 class Elsewhere:
     def __init__(self, statements: Sequence[LookedUp], reading: Reading, tabular: TabularList) -> None:
         self._statements = statements
@@ -37,20 +41,24 @@ class Elsewhere:
         self._tabular = tabular
 
     @cached_property
-    def _stated(self) -> dict[str, set[str]]:
-        """The stems that the note asserts, by category."""
-        stems = defaultdict(set)
+    def _stated(self) -> dict[str, dict[str, set[str]]]:
+        """The stems that the note asserts, by category, each with the words that named it."""
+        stems: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
         for match in (match for statement in self._statements for match in statement.matches):
             if match.fit >= GOOD_FIT and not match.phrase.context & _NO_DETAIL:
-                stems[match.stem[:3]].add(match.stem)
+                stems[match.stem[:3]][match.stem] |= _naming(match)
         return stems
 
     def detailed(self, match: Match) -> str:
         """The one more specific form of it that the note also states, and the side that the note gives its site."""
         tabular = self._tabular
         stem = match.stem
-        others = sorted(self._stated.get(stem[:3], set()) - {stem})
+        stated = self._stated.get(stem[:3], {})
+        others = sorted(stated.keys() - {stem})
         finer = [other for other in others if tabular.is_refinement(other, stem)]
+        if others and not finer and tabular.nodes[stem].title.endswith(", unspecified"):
+            finer = [other for other in others if _naming(match) < stated[other]]  # "back pain", "low back pain"
+            finer = [other for other in finer if not tabular.nodes[other].title.startswith("Other")]
         finer = [other for other in finer if " with " not in tabular.nodes[other].title]  # a complication is no detail
         finest = [one for one in finer if not any(tabular.is_refinement(other, one) for other in finer)]
         if len(finest) == 1 and not match.words & SIDES - tabular.detail(finest[0]).stated:

@@ -15,15 +15,19 @@ from hicu.scorers.terms.lookup.entries import Entry
 from hicu.scorers.terms.lookup.matches import BEST_FIT, SIDES, Match, is_weak, matches
 from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Phrase, positions
-from hicu.scorers.terms.lookup.plausibility import plausible
+from hicu.scorers.terms.lookup.plausibility import plausible, rightly_linked
 from hicu.scorers.terms.lookup.seventh import Course, course, extended
+from hicu.scorers.terms.lookup.sites import OF_NO_SITE, lend_site
 from hicu.scorers.terms.related import plain_words, word_set
 from hicu.text.reading import Context, Reading, Section
 
 _IN_A_SENTENCE = 0.45  # an ordinary word in a sentence with a verb
 _ACCOUNT_GAP_COST = 0.1
+_LONGEST_LINE = 1000  # characters
+_BULLETS = ("- ", "• ", "* ")
 _SURE_FIT = 0.9
 _FALLBACK_FIT = 0.55
+_ONE_WORD_FALLBACK_FIT = 0.4  # a guess from one word is a suggestion, and never an answer
 _OVER = Context.PAST | Context.STATUS_POST | Context.RESOLVED
 _OF_THE_FUTURE = (Section.PLAN, Section.INSTRUCTIONS)
 _INJURIES = ("S", "T0", "T1", "T2", "T30", "T31", "T33", "T34", "T6", "T7")
@@ -70,6 +74,7 @@ class NoteLookup:
                 candidates = [other for other in candidates if not DRUG_CODES[0] <= other.code < DRUG_CODES[1]]
                 statement.matches += matches(drugs, phrase, self._codebook)
             possible = [other for other in plausible(candidates, phrase) if self._is_possible(other)]
+            possible = rightly_linked(possible, phrase, lambda: self._words(number))
             found = matches(possible, phrase, self._codebook)
             if partial and not drugs and all(is_weak(match.candidate, phrase) for match in found):
                 found += self._guessed(partial, phrase)
@@ -102,18 +107,19 @@ class NoteLookup:
     def topics(self) -> set[str]:
         """The words by which another statement may add to the diagnoses that are listed so far."""
         topics: set[str] = set()
+        doubted: set[str] = set()  # they count only beside a diagnosis that is certain
         for statement in self._statements:
             if prominence.rank(self._reading, statement.number, statement.explained) != prominence.LISTED:
                 continue
             for match in statement.matches:
                 phrase = match.phrase
-                if match.fit >= GOOD_FIT and not phrase.context & (NOT_SO | Context.UNCERTAIN):
+                if match.fit >= GOOD_FIT and not phrase.context & NOT_SO:
                     named = match.tokens & ~phrase.modifiers & ~phrase.cues
-                    topics.update(
+                    (doubted if phrase.context & Context.UNCERTAIN else topics).update(
                         phrase.senses[position].plain for position in positions(named & ~phrase.ordinary or named)
                     )
-                    topics |= word_set("mishap") if match.stem.startswith(_INJURIES) else set()
-        return topics
+                    doubted |= word_set("mishap") if match.stem.startswith(_INJURIES) else set()
+        return topics and topics | doubted
 
     def findings(self) -> list[Finding]:
         self._statements.sort(key=lambda statement: statement.number)
@@ -124,6 +130,8 @@ class NoteLookup:
             for statement in self._statements
             if statement.matches
         }
+        ranks |= dict.fromkeys(self._orders(ranks), prominence.SEEN)
+        ranks |= dict.fromkeys(self._remarks(ranks), prominence.DISCUSSED)
         asserted = {
             ranks[statement.number]
             for statement, match in stated
@@ -132,11 +140,58 @@ class NoteLookup:
         elsewhere = Elsewhere(self._statements, self._reading, self._codebook.tabular)
         found: list[Finding] = []
         for statement, match in stated:
-            weight = prominence.prominence(ranks[statement.number], asserted)
+            place = ranks[statement.number]
+            weight = prominence.prominence(place, asserted)
+            if place == prominence.DISCUSSED and self._only_introduces(match, statement.number):
+                weight = place.otherwise
             if match.stem.startswith(_EXTERNAL_CAUSES):
                 weight = max(weight, prominence.REPORTABLE)
             found += self._findings_of(match, statement.number, weight, elsewhere)
         return found
+
+    def _only_introduces(self, match: Match, statement: int) -> bool:
+        """ "A woman with a history of gout presents with a cough" does not assess her gout (IV.J)."""
+        if not match.phrase.context & Context.PAST or not prominence.is_chronic(match.stem):
+            return False
+        is_assessment = self._reading.statements[statement].section == Section.ASSESSMENT
+        return is_assessment and bool(self._assessed_now) and match.stem[:3] not in self._assessed_now
+
+    @cached_property
+    def _assessed_now(self) -> set[str]:
+        """The categories that the assessment or the plan has as present."""
+        return {
+            match.stem[:3]
+            for statement in self._statements
+            if self._reading.statements[statement.number].section in (Section.ASSESSMENT, Section.PLAN)
+            for match in statement.matches
+            if match.fit >= GOOD_FIT and not match.phrase.context
+        }
+
+    def _remarks(self, ranks: dict[int, prominence.Rank]) -> Iterator[int]:
+        """A symptom on a later line of a problem's discussion, as "- Mild nausea." is, is no further problem."""
+        statements, text = self._reading.statements, self._reading.text
+        for statement in self._statements:
+            described = statements[statement.number]
+            if ranks.get(statement.number) != prominence.LISTED or described.is_title or not described.item:
+                continue
+            start, _ = self._reading.span(described.first, described.end)
+            line = text[max(start - _LONGEST_LINE, 0) : start].rpartition("\n")[2]
+            if line.lstrip().startswith(_BULLETS) and all(match.stem[0] == "R" for match in statement.matches):
+                yield statement.number
+
+    def _orders(self, ranks: dict[int, prominence.Rank]) -> list[int]:
+        """Beside an assessment, a plan's short lines are orders, unless the plan too is a list of problems."""
+        assessed, planned = set(), {}
+        for statement in self._statements:
+            if ranks.get(statement.number) == prominence.LISTED:
+                categories = {match.stem[:3] for match in statement.matches if match.fit >= GOOD_FIT}
+                if self._reading.statements[statement.number].section == Section.PLAN:
+                    planned[statement.number] = categories
+                else:
+                    assessed |= categories
+        diseases = [categories for categories in planned.values() if min(categories, default="Z") < "V"]
+        is_by_problem = len(diseases) > 1 or any(categories & assessed for categories in planned.values())
+        return list(planned) if assessed and not is_by_problem else []
 
     def _words(self, statement: int) -> str:
         first, end = self._reading.statements[statement][:2]
@@ -175,7 +230,9 @@ class NoteLookup:
             [candidate for candidate in partial if self._is_possible(candidate)][:1], phrase, self._codebook
         )
         for match in found:
-            match.fit = _FALLBACK_FIT * (phrase.weight(match.tokens) / phrase.weight(phrase.everything)) ** 0.25
+            is_one_word = (match.tokens & ~phrase.modifiers & ~phrase.cues).bit_count() <= 1
+            match.fit = _ONE_WORD_FALLBACK_FIT if is_one_word else _FALLBACK_FIT
+            match.fit *= (phrase.weight(match.tokens) / phrase.weight(phrase.everything)) ** 0.25
         return found
 
     def _discount_ordinary_words(self, statement: LookedUp) -> None:
@@ -230,12 +287,17 @@ class NoteLookup:
             return context & ~(Context.FAMILY | _OVER)
         if match.stem.startswith(("Z", "I25.2", "R29.6")) and match.candidate.tokens & phrase.cues:
             return context & ~(_OVER | Context.HYPOTHETICAL)
+        if context & _OVER and "repair" in phrase.words(phrase.segments_of(match.tokens)) and match.stem < "Z":
+            return context | Context.PAST | Context.RESOLVED  # "history of aneurysm repair"
         return context
 
     def _findings_of(self, match: Match, statement: int, weight: float, elsewhere: Elsewhere) -> Iterator[Finding]:
         reading, phrase = self._reading, match.phrase
         words = tuple(self._word_of[phrase.members[position]] for position in positions(match.tokens))
         is_reportable = weight >= prominence.REPORTABLE
+        is_assessed = is_reportable and reading.statements[statement].section == Section.ASSESSMENT
+        if is_assessed and match.stem.startswith(OF_NO_SITE) and not phrase.context:
+            lend_site(match, statement, reading, self._codebook)
         stem = elsewhere.detailed(match) if is_reportable and match.words else match.stem
         manifestation = self._manifestation(match)
         codes = [self._with_seventh(one, match, statement) for one in self._each_side(stem, match)]

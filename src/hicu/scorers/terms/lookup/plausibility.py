@@ -1,17 +1,37 @@
 """Candidates whose words are all there, but which the phrase shows to be wrong."""
 
 import re
+from collections.abc import Callable
 
 from hicu.scorers.terms.lookup.paths import Candidate
-from hicu.scorers.terms.lookup.phrases import Phrase, positions
+from hicu.scorers.terms.lookup.phrases import Joint, Phrase, positions
 from hicu.scorers.terms.related import plain_words
 
 _METASTATIC = frozenset(plain_words("metastasis metastatic"))
 _OF_UNKNOWN_BEHAVIOUR = ("D48", "D49")
 _LOOK_ALIKES = {"test": "testi[sc]|testes", "call": "callus"}  # alike without endings
 _AFTER_TREATMENT = "Z09"  # it needs more than "follow up", which most visits are
+_COUNSELLING = "Z71"
 _OF_SOME_CANCER = ("Z80.9", "Z85.9")  # with a site, the finding is that cancer, and the guidelines give its history
 (_PNEUMONIA,) = plain_words("pneumonia")
+
+_CAUSE = re.compile(
+    r"\b(?:due|from|by|after|following|caus\w+|because|secondary|\w*related|attribut\w+|setting|since)\b"
+)
+_UNRELATED = re.compile(r"\b(?:unrelated|not (?:related|due|secondary|caused|attributable))\b")
+_PRESUMING = ("I11", "I12", "I13", "I15", "E10", "E11")
+
+
+def rightly_linked(candidates: list[Candidate], phrase: Phrase, statement: Callable[[], str]) -> list[Candidate]:
+    """ "With" is not "due to", and no link is presumed where the statement denies one (I.A.15)."""
+
+    def is_refuted(candidate: Candidate) -> bool:
+        joints = phrase.joints_within(candidate.tokens)
+        if candidate.is_causal and Joint.LINK in joints and not _CAUSE.search(statement()):
+            return True
+        return bool(joints and candidate.code.startswith(_PRESUMING) and _UNRELATED.search(statement()))
+
+    return [one for one in candidates if not (one.is_causal or one.code.startswith(_PRESUMING)) or not is_refuted(one)]
 
 
 def plausible(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
@@ -22,7 +42,15 @@ def plausible(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
         candidates = [candidate for candidate in candidates if not _rests_on_a_look_alike(candidate, phrase)]
     candidates = [one for one in candidates if one.code != _AFTER_TREATMENT or one.tokens.bit_count() > 2]
     candidates = [one for one in candidates if one.code not in _OF_SOME_CANCER or _is_all_that_is_said(one, phrase)]
+    candidates = [one for one in candidates if not _is_small_talk(one, phrase)]
     return _of_one_behaviour(candidates, phrase)
+
+
+def _is_small_talk(candidate: Candidate, phrase: Phrase) -> bool:
+    """Words that name nothing alone name nothing together: "good condition", "physical examination"."""
+    if candidate.tokens & ~phrase.ordinary or candidate.code.startswith(_COUNSELLING):
+        return False
+    return all(phrase.senses[position].is_nameless for position in positions(candidate.tokens))
 
 
 def _is_all_that_is_said(candidate: Candidate, phrase: Phrase) -> bool:

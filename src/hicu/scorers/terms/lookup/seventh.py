@@ -13,7 +13,10 @@ _SUBSEQUENT = re.compile(
     r"|(?:sutures?|staples?|cast|stitch(?:es)?) (?:removal|removed|check|change)|wound (?:re)?check|aftercare"
     r"|removal of (?:sutures|staples|cast|stitches)|callus formation)\b"
 )
-_SUBSEQUENT_IN_STATEMENT = re.compile(r"\b(?:healing|healed|follow ?up|recheck|status post)\b")
+_SUBSEQUENT_IN_STATEMENT = re.compile(  # "status post fall" tells how it happened, and not of earlier care
+    r"\b(?:healing|healed|follow ?up|recheck"
+    r"|status post(?!(?: \w+){0,3} (?:falls?|accident|collision|crash|assault|trauma|injury|altercation)\b))\b"
+)
 _POOR_HEALING = {
     "nonunion": re.compile(r"\b(?:non ?union|un ?united)\b"),
     "malunion": re.compile(r"\b(?:mal ?union|mal ?united)\b"),
