@@ -89,7 +89,8 @@ class _Terms:
         is_fragment = matcher.index.has(Trait.LOOSE, mentions.term[chosen]) & (lengths == 1)
         chosen = chosen[~is_fragment]
         terms = mentions.term[chosen]
-        costs = _TERM_COST + sum(cost * matcher.index.has(trait, terms) for trait, cost in _TRAIT_COSTS.items())
+        of_traits = [cost * matcher.index.has(trait, terms) for trait, cost in _TRAIT_COSTS.items()]
+        costs = _TERM_COST + np.sum(of_traits, axis=0)
         starts, ends = (np.searchsorted(mentions.of_mention, chosen, side) for side in ("left", "right"))
         _, entries = runs(starts, ends - starts)
         tokens = mentions.of_token[entries].tolist()
