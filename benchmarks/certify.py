@@ -78,13 +78,18 @@ def halves() -> None:
 def term_keys(hierarchy: hicu.Hierarchy, codes: Iterable[str]) -> set[str]:
     """Titles and synonyms, whatever their word order, spelling and number."""
     terms = (term for code in codes if code in hierarchy for term in (hierarchy[code].title, *hierarchy[code].synonyms))
-    return {" ".join(sorted(skeleton(word).removesuffix("s") for word in WORD.findall(term))) for term in terms}
+    return set(map(term_key, terms))
+
+
+def term_key(term: str) -> str:
+    return " ".join(sorted(skeleton(word).removesuffix("s") for word in WORD.findall(term)))
 
 
 def other_text() -> None:
     """The corpora have different vocabularies, so two codes count as the same if they share a title or a synonym.
 
-    An answer that is not the gold code is wrong if the model's vocabulary has that code. If not, it is left unjudged.
+    An answer is also right if the phrase is its own term. Any other is wrong if the model's vocabulary has the gold code, and
+    unjudged if not.
     """
     for name, other in (("tac", "bc5cdr"), ("bc5cdr", "tac")):
         certified, _ = hicu.certify(stack(name), scored_part(name), precision=PRECISION)
@@ -96,7 +101,7 @@ def other_text() -> None:
         ):
             gold = term_keys(stack(other).hierarchy, document.codes)
             if prediction.auto:
-                is_right = gold & term_keys(certified.hierarchy, prediction.codes)
+                is_right = {*gold, term_key(document.text)} & term_keys(certified.hierarchy, prediction.codes)
                 verdicts["right" if is_right else "wrong" if gold & vocabulary else "unjudged"] += 1 / len(phrases)
         print(f"{name} on {other}, passed: " + ", ".join(f"{share:.1%} {kind}" for kind, share in verdicts.items()))
         target(f"{name} on {other}: pass with a wrong answer", verdicts["wrong"], most=0.02)

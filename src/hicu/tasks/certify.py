@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 _MOST_PRECISION = 0.9999  # beyond it, no audit that a team could make is large enough
 # The search starts at answers whose own chance of being wrong is so many times the allowed error, and ends at the last.
 # Where most texts are easy they would carry still more doubtful answers through, and on other text those are the many.
-_DOUBTS = (1, 5, 20)
+_DOUBTS = (1.5, 3, 20)
 _UNCALIBRATED_STARTS = (0.85, 0.65, 0.35)
 
 
