@@ -88,8 +88,8 @@ def term_key(term: str) -> str:
 def other_text() -> None:
     """The corpora have different vocabularies, so two codes count as the same if they share a title or a synonym.
 
-    An answer is also right if the phrase is its own term. Any other is wrong if the model's vocabulary has the gold code, and
-    unjudged if not.
+    An answer is also right if the phrase is its own term. Any other is wrong if the model's vocabulary has the gold
+    code, and unjudged if not.
     """
     for name, other in (("tac", "bc5cdr"), ("bc5cdr", "tac")):
         certified, _ = hicu.certify(stack(name), scored_part(name), precision=PRECISION)
