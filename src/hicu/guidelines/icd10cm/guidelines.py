@@ -62,6 +62,7 @@ def _code_the_encounter(coding: Coding) -> None:
     external_causes.cause_of_injury(coding)
     external_causes.phase_of_the_cause(coding)
     if text := coding.text:
+        certainty.diagnoses_under_a_symptom(coding, text)
         history.stroke_sequelae(coding, text)
         history.cured_cancers(coding, text)
         history.personal_history(coding, text)

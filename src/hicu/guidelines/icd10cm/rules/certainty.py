@@ -3,8 +3,9 @@
 from hicu.decisions.findings import Finding
 from hicu.guidelines.icd10cm.code_sets import code_set
 from hicu.guidelines.icd10cm.coding import Coding
-from hicu.guidelines.icd10cm.phrases import NOT_ESTABLISHED
+from hicu.guidelines.icd10cm.phrases import NOT_ESTABLISHED, NoteText
 from hicu.guidelines.icd10cm.relations import COMPLAINTS
+from hicu.guidelines.icd10cm.tables import rows_for
 from hicu.text.reading import Context, Section
 
 # HIV, Zika, COVID-19 and an identified influenza virus (I.C.1.a.1, I.C.1.f.1, I.C.1.g.1, I.C.10.c)
@@ -42,6 +43,20 @@ def _confirmation(doubted: Finding, coding: Coding) -> Finding | None:
         return None
     alike = (finding for finding in coding.present if finding.code[:_WITHOUT_SIDE] == doubted.code[:_WITHOUT_SIDE])
     return next((f for f in alike if f.section in _DISCUSSION and text.cues("shown", f.statement)), None)
+
+
+def diagnoses_under_a_symptom(coding: Coding, text: NoteText) -> None:
+    """A problem is headed by its symptom, and its discussion states the diagnosis (IV.D)."""
+    statements = text.reading.statements
+    for symptom in COMPLAINTS.among(coding.codes):
+        headed = (statements[number] for number in coding.statements(symptom))
+        items = {title.item for title in headed if title.is_title and title.section == Section.ASSESSMENT}
+        causes = [code_set(row["beside"]) for row in rows_for("covered", symptom) if row["kind"] == "symptom"]
+        for finding in coding.present if items else ():
+            is_discussed = finding.section == Section.ASSESSMENT and statements[finding.statement].item in items
+            is_cause = is_discussed and any(finding.code in codes for codes in causes)
+            if is_cause and text.cues("diagnosed", finding.statement):
+                coding.add_finding(finding, f"Added: the discussion of {symptom} states this diagnosis (IV.D).")
 
 
 def symptoms_of_an_uncertain_diagnosis(coding: Coding) -> None:

@@ -11,6 +11,8 @@ from hicu.scorers.terms.lookup.phrases import Phrase, positions
 from hicu.scorers.terms.related import word_set
 from hicu.text.reading import Context, Reading, Section
 
+_DIABETES_BY_DEFAULT = "E11.9"  # type 2 is assumed only if the note gives no type (I.C.4.a.2)
+_TYPE_1_DIABETES = "E10.9"
 _SIDE_REACH = 3  # tokens after "left" that it may describe
 _SIDE_MAJORITY = 2  # a side must be given for a site this many times as often as the other
 _OF_A_SIDE = frozenset({"side", "lateralit"})
@@ -54,6 +56,9 @@ class Elsewhere:
         tabular = self._tabular
         stem = match.stem
         stated = self._stated.get(stem[:3], {})
+        is_untyped = stem == _DIABETES_BY_DEFAULT and not any("2" in words for words in stated.values())
+        if is_untyped and _TYPE_1_DIABETES[:3] in self._stated:
+            return _TYPE_1_DIABETES
         others = sorted(stated.keys() - {stem})
         finer = [other for other in others if tabular.is_refinement(other, stem)]
         if others and not finer and tabular.nodes[stem].title.endswith(", unspecified"):
