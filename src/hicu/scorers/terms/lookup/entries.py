@@ -1,7 +1,7 @@
 """An alphabetic index as a tree. An entry is parsed when a statement first reaches it, so loading is quick."""
 
 import re
-from collections.abc import Iterable, KeysView, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -68,7 +68,6 @@ class Subterms:
         self._ends = dict(pairwise([*starts, beneath.stop]))
         self._parsed: dict[int, Entry] = {}
         self._by_first_word: dict[str, list[tuple[Entry, Words]]] = {}
-        self._by_second_word: dict[str, tuple[set[str], list[tuple[Entry, Words]]]] = {}
         self._lines_with: dict[str, list[tuple[int, str, Sequence[str]]]] = {}  # each with its title and words
         self.wordless: list[Entry] = []  # "with", "specified NEC"
         self.passable: list[Entry] = []  # with subterms, and the code of the entry above: "skin" under "Melanoma"
@@ -95,17 +94,6 @@ class Subterms:
                 found.append((found[0][0], (word,)))
             self._by_first_word[word] = found
         return self._by_first_word[word]
-
-    def within(self, word: str, said: KeysView[str]) -> list[tuple[Entry, Words]]:
-        """Those of `starting_with` whose second word, if they have one, is said too."""
-        if word not in self._by_second_word:
-            found = self.starting_with(word)
-            second_words = {words[1] for _, words in found if len(words) > 1}
-            self._by_second_word[word] = second_words, [(entry, words) for entry, words in found if len(words) == 1]
-        second_words, single = self._by_second_word[word]
-        if said.isdisjoint(second_words):
-            return single
-        return [option for option in self._by_first_word[word] if len(option[1]) == 1 or option[1][1] in said]
 
     def _entry(self, start: int) -> Entry:
         if start not in self._parsed:

@@ -122,14 +122,13 @@ class Walker:
     def candidates(self, phrase: Phrase, column: int = 0) -> list[Candidate]:
         found = _Found()
         places = phrase.places
-        said = places.keys()
         best_first = sorted(places, key=lambda word: places[word][0].fit)
         for tree, cost in self._starts:
             main_terms = tree.main_terms
             start = _Trail(head=0, cost=cost, column=column)
             for word in filter(main_terms.words.__contains__, best_first):
-                for entry, words in main_terms.within(word, said):
-                    if len(words) <= 2 or all(map(places.__contains__, words)):
+                for entry, words in main_terms.starting_with(word):
+                    if len(words) == 1 or (words[1] in places and all(map(places.__contains__, words))):
                         self._start(entry, words, phrase, start, found)
         return found.candidates
 
@@ -224,9 +223,9 @@ class Walker:
         if entry.has_subterms:
             subterms = entry.subterms
             for word in filter(subterms.words.__contains__, (*phrase.places, *trail.owed)):
-                options = subterms.starting_with(word) if trail.owed else subterms.within(word, phrase.places.keys())
-                for subterm, words in options:
-                    self._enter(subterm, words, trail, phrase, found)
+                for subterm, words in subterms.starting_with(word):
+                    if len(words) == 1 or words[1] in phrase.places or trail.owed:
+                        self._enter(subterm, words, trail, phrase, found)
             for subterm in subterms.wordless:
                 if trail.owed or subterm.title.is_default or not self._ends(subterm, phrase):
                     self._enter(subterm, (), trail, phrase, found)
