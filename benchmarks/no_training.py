@@ -30,10 +30,13 @@ started = time.process_time()
 coder = hicu.Coder.load(sys.argv[1])
 coder.suggest(["Acute otitis media, right ear"])
 first = time.process_time() - started
-coder.suggest(texts)
-started = time.process_time()
-coder.suggest(texts)
-print(first, len(texts) / (time.process_time() - started))
+coder.suggest(texts[:3])
+rates = []
+for _ in ("unseen", "seen"):
+    started = time.process_time()
+    coder.suggest(texts[3:])
+    rates.append(len(texts[3:]) / (time.process_time() - started))
+print(first, *rates)
 """
 LONG_TEXT = """
 import json, sys, hicu
@@ -100,16 +103,17 @@ def speed() -> None:
         print("speed: not run. Set RELEASE to an earlier release's src folder.")
         return
     hicu.Coder.load("icd10cm")
-    first, rate = map(float, running.python("-c", TIMING, "icd10cm", ACI_BENCH).output.split())
+    first, unseen, rate = map(float, running.python("-c", TIMING, "icd10cm", ACI_BENCH).output.split())
     with TemporaryDirectory() as folder:
         path = os.environ.get("PYTHONPATH", "")
         os.environ["PYTHONPATH"] = os.environ["RELEASE"]
         running.hicu("train", "--hierarchy", "icd10cm", "--out", f"{folder}/model")
-        first_before, rate_before = map(
+        first_before, unseen_before, rate_before = map(
             float, running.python("-c", TIMING, f"{folder}/model", ACI_BENCH).output.split()
         )
         os.environ["PYTHONPATH"] = path
-    target(f"visit notes a second ({rate:.0f}), against that release", rate / rate_before, least=1)
+    target(f"unseen visit notes a second ({unseen:.0f}), against that release", unseen / unseen_before, least=1)
+    target(f"the same notes again ({rate:.0f}), against that release", rate / rate_before, least=1)
     target(f"seconds to a first answer ({first:.1f}), against that release", first / first_before, most=1)
 
 
