@@ -65,3 +65,12 @@ def test_a_stack_of_format_1_is_saved_again_with_the_same_answers(sample, tmp_pa
     assert [p.suggestions for p in hicu.Coder.load(tmp_path).suggest(texts)] == [
         p.suggestions for p in coder.suggest(texts)
     ]
+
+
+def test_a_frozen_certificate_passes_the_same_texts_under_the_release_that_issued_it(monkeypatch):
+    sample = SAMPLES / "format-2" / "nb-certified"
+    issuer = read_json(sample / "certificate" / "certificate.json")["issued_by"]
+    monkeypatch.setattr("hicu.coder.saving.version", lambda name: issuer)
+    coder, cases = hicu.Coder.load(sample), read_json(sample / "expected.json")
+    assert [answer(coder, case).auto for case in cases] == [case["auto"] for case in cases]
+    assert {case["auto"] for case in cases} == {True, False}
