@@ -141,6 +141,8 @@ LANGUAGES = {
         ),
         species=word_set("coli pylori diff difficile aureus pneumoniae influenzae faecalis aeruginosa albicans"),
         unspecified=r"not otherwise specified|\bnos\b|\buncomplicated\b"
+        # Where a site follows "without ...", the site still counts.
+        r"|\bwithout (?:foreign body(?= of )|(?:\w+ ){1,2}(?=of (?:left|right|unspecified)\b))"
         r"|\b(?:sites?|parts?|type|side|organism) (?:unspecified|not specified)"
         r"|\bunspecified(?: (?:sites?|parts?|type|side|organism|nature|behaviou?r|cause|severity)\b)?",
         other=r"not elsewhere classified|\bnec\b|\bother(?: specified)?\b",

@@ -19,6 +19,9 @@ def visit(assessment, complaint="Follow-up.", results=""):
     [
         ("with is not due to", "HTN with CKD 3a", "I12.9 N18.31"),
         ("with is not due to", "COPD with HTN", "J44.9 I10"),
+        ("a site after 'without' counts", "Puncture wound of left foot", "S91.332A"),
+        ("a site after 'without' counts", "Puncture wound of scalp", "S01.03XA"),
+        ("a kitchen knife is no place", "Cut with a kitchen knife, left thumb laceration", "S61.012A W26.0XXA"),
         ("due to still is", "Insomnia due to depression", "F51.05"),
         ("a denied link is not presumed", "Hypertension, not related to her CKD", "I10 N18.9"),
         ("one failure is not another", "CHF with anemia", "I50.9 D64.9"),
