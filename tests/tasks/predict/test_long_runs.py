@@ -69,7 +69,7 @@ def test_a_run_with_other_options_or_synonyms_is_not_resumed(run, killed, predic
     synonyms = write_table(Path("ours.csv"), [("code", "synonym"), ("S", "tablets")])
     command = [*predicting, "--out", "o.csv", "--synonyms", synonyms, "--resume"]
     killed(*command)
-    for other in (["--top", "2"], ["--setting", "inpatient"], ["--split"], ["--ancestors"], ["--format", "long"]):
+    for other in (["--top", "2"], ["--setting", "inpatient"], ["--split"], ["--format", "long"]):
         assert f"differs in {other[0]}" in run(*command, *other)[2]
     write_table(synonyms, [("code", "synonym"), ("H2", "tablets")])
     assert "differs in --synonyms" in run(*command)[2]

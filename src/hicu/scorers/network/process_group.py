@@ -1,6 +1,7 @@
 """The processes that work together under `torchrun`. Alone, each method does nothing."""
 
 import atexit
+import gc
 import os
 from collections.abc import Sequence
 from datetime import timedelta
@@ -16,6 +17,13 @@ Item = TypeVar("Item")
 _PATIENCE = timedelta(hours=12)  # one process may be busy for long. One that dies is reported by torchrun at once.
 
 
+def _leave() -> None:
+    """The group's threads end only once nothing refers to it. One that outlives the interpreter aborts the process."""
+    gc.unfreeze()
+    gc.collect()  # DDP's wrappers lie in cycles
+    distributed.destroy_process_group()
+
+
 class ProcessGroup:
     def __init__(self, place: Place) -> None:
         self.place = place
@@ -27,7 +35,7 @@ class ProcessGroup:
                 if int(os.environ.get("LOCAL_WORLD_SIZE", 1)) <= torch.cuda.device_count():
                     backend = "cpu:gloo,cuda:nccl"
             distributed.init_process_group(backend, timeout=_PATIENCE)
-            atexit.register(distributed.destroy_process_group)
+            atexit.register(_leave)
 
     def parallel(self, network: nn.Module, *, some_unused: bool) -> nn.Module:
         """DDP binds the parameters that it finds, so each level needs its own."""

@@ -208,7 +208,9 @@ export class Desk {
 
   finish = this.#alone(async () => {
     const { review } = this;
-    const isUnseen = review.id !== null && !review.undoCount && performance.now() - this.#shownAt < TIME_TO_SEE;
+    const isSoon = review.id !== null && performance.now() - this.#shownAt < TIME_TO_SEE;
+    if (!(await this.search.adding)) return; // a code that is on its way is a decision too
+    const isUnseen = isSoon && !review.undoCount;
     if (isUnseen || !(await this.#finish())) return;
     const done = `Finished ${review.id}.`;
     say(done);
