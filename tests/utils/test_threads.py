@@ -1,6 +1,7 @@
 """How long OpenMP's threads spin, seen in new processes: the runtime reads its settings once."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -16,10 +17,21 @@ def output_of(program, **variables):
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize(("variables", "spin"), [({}, 3000), ({"OMP_WAIT_POLICY": "passive"}, 0)])
+@pytest.mark.parametrize(("variables", "spin"), [({}, "(3000|100)"), ({"OMP_WAIT_POLICY": "passive"}, "0")])
 def test_threads_spin_briefly_unless_the_user_has_chosen(variables, spin):
     program = "import hicu, ctypes; ctypes.CDLL('libgomp.so.1')"
-    assert f"GOMP_SPINCOUNT = '{spin}'" in output_of(program, OMP_DISPLAY_ENV="verbose", **variables)
+    assert re.search(f"GOMP_SPINCOUNT = '{spin}'", output_of(program, OMP_DISPLAY_ENV="verbose", **variables))
+
+
+@pytest.mark.parametrize(("running", "spin"), [(1, "3000"), (100_000, "100")])
+def test_they_hardly_spin_where_other_programs_hold_the_cores(running, spin):
+    program = f"""
+import os, pathlib
+pathlib.Path.read_text = lambda path: "0.1 0.1 0.1 {running}/200 7"
+import hicu
+print(os.environ["GOMP_SPINCOUNT"])
+"""
+    assert output_of(program).strip() == spin
 
 
 @pytest.mark.skipif(sys.platform == "linux" and len(os.sched_getaffinity(0)) < 2, reason="one core has no team")
