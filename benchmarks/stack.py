@@ -17,7 +17,7 @@ import hicu
 from hicu.corpus.labels import respelt
 from hicu.datasets.files import Imported
 from hicu.metrics.report import pair_f1
-from hicu.scorers.stack.kinds import phrase_key
+from hicu.text.tokens import phrase_key
 
 VISIT_NOTES = Path(__file__).parents[2] / "shared" / "data" / "aci-bench" / "dev.jsonl"
 

@@ -10,15 +10,15 @@ from hicu.errors import HicuError, some
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.storage import digest_of
 from hicu.io.tables import Row, from_cell, read_rows
-from hicu.text.tokens import WORD, Span, fold
+from hicu.text.tokens import WORD, Span, fold, phrase_key
 
 _PHRASE_COLUMNS = ("synonym", "synonyms", "verbatim", "term", "phrase")
 SynonymSource = str | os.PathLike[str] | Mapping[str, str | Sequence[str]]
 
 
 def verbatim_key(text: str) -> str:
-    """Letter case, accents, spacing and a last stop make no new phrase. Signs do: HER2+ is not HER2-."""
-    return " ".join(fold(text).split()).rstrip(". ")
+    """Equal for two verbatims that are the same phrase, even if one has a space before its last stop."""
+    return phrase_key(text).rstrip(". ")
 
 
 @dataclass(frozen=True, eq=False)

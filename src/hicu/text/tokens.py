@@ -57,6 +57,11 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
 
 
+def phrase_key(text: str) -> str:
+    """Letter case, accents and spacing make no new phrase. Signs do: HER2+ is not HER2-."""
+    return " ".join(fold(text).split()).rstrip(".")
+
+
 def character_runs(word: str, lengths: Sequence[int] = (3, 4)) -> list[str]:
     """The runs of characters in a folded word, with a space for each of its edges."""
     edged = f" {fold(word)} "

@@ -9,16 +9,11 @@ import numpy as np
 from hicu.corpus.documents import Corpus, Document
 from hicu.corpus.splits import folds as patient_folds
 from hicu.scorers.base import Task
-from hicu.text.tokens import are_phrases, fold
+from hicu.text.tokens import are_phrases, phrase_key
 
 FOLDS = 10
 HELD_OUT_FOLD = 0
 _MOST_HELD_OUT_PHRASES = 20_000
-
-
-def phrase_key(text: str) -> str:
-    """Letter case, accents and spacing make no new phrase. Signs do: HER2+ is not HER2-."""
-    return " ".join(fold(text).split()).rstrip(".")
 
 
 class TextKind(ABC):

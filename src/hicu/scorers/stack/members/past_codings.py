@@ -15,11 +15,11 @@ from hicu.corpus.splits import folds as patient_folds
 from hicu.errors import counted, some
 from hicu.io.storage import read_json, write_json
 from hicu.scorers.base import Run, ScoredBatch
-from hicu.scorers.stack.kinds import FOLDS, PHRASES, phrase_key
+from hicu.scorers.stack.kinds import FOLDS, PHRASES
 from hicu.scorers.stack.members.base import HeldOut, Rescorer
 from hicu.scorers.stack.plan import Plan
 from hicu.scorers.stack.resources import Resources
-from hicu.text.tokens import PHRASE_WORDS, Span
+from hicu.text.tokens import PHRASE_WORDS, Span, phrase_key
 from hicu.utils.sparse import Matrix, from_rows, row_of_entries, stacked, with_data
 
 logger = logging.getLogger(__name__)
