@@ -20,6 +20,12 @@ def test_an_entry_serves_a_part_of_a_split_verbatim_and_may_have_two_codes(verba
     assert (both.codes, both.flags) == (("E1", "E10"), ())
 
 
+def test_training_reads_the_same_table_as_a_synonym_list(tmp_path):
+    path = write_table(tmp_path / "list.csv", [("Code", "Verbatim"), ("E1;e10", "grotty|seedy"), ("E2", "")])
+    (prediction,) = hicu.train(None, EVENT_TREE, settings={"synonyms": path}).suggest(["seedy"])
+    assert {suggestion.code for suggestion in prediction.suggestions} == {"E1", "E10"}
+
+
 def test_an_entry_within_a_verbatim_does_not_hide_its_other_event():
     coder = hicu.train(None, EVENT_TREE)
     (prediction,) = coder.suggest(["queasy and headache"], synonyms={"queasy": "E1"}, split=True)

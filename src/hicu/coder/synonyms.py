@@ -7,12 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from hicu.errors import HicuError, some
+from hicu.hierarchy.synonym_table import Synonym, read_synonym_table
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.storage import digest_of
-from hicu.io.tables import Row, from_cell, read_rows
 from hicu.text.tokens import WORD, Span, fold, phrase_key
 
-_PHRASE_COLUMNS = ("synonym", "synonyms", "verbatim", "term", "phrase")
 SynonymSource = str | os.PathLike[str] | Mapping[str, str | Sequence[str]]
 
 
@@ -29,24 +28,22 @@ class SynonymList:
     def of(cls, phrases: Mapping[str, str | Sequence[str]], hierarchy: Hierarchy) -> "SynonymList":
         listed = ((phrase, [codes] if isinstance(codes, str) else codes) for phrase, codes in phrases.items())
         entries = (
-            (f"entry {number}", phrase, tuple(map(hierarchy.resolve, codes)))
+            Synonym(f"entry {number}", phrase, tuple(map(hierarchy.resolve, codes)))
             for number, (phrase, codes) in enumerate(listed, 1)
         )
         return cls._from_entries(entries, hierarchy)
 
     @classmethod
     def read(cls, path: Path, hierarchy: Hierarchy) -> "SynonymList":
-        """A table of `code` and `synonym`. A row may have several synonyms joined by `|`, and codes joined by `;`."""
-        rows = read_rows(path, ["code"])
-        return cls._from_entries((entry for row in rows for entry in _entries_of(row, path, hierarchy)), hierarchy)
+        return cls._from_entries(read_synonym_table(path, hierarchy), hierarchy)
 
     @classmethod
     def from_source(cls, source: SynonymSource, hierarchy: Hierarchy) -> "SynonymList":
         return cls.of(source, hierarchy) if isinstance(source, Mapping) else cls.read(Path(source), hierarchy)
 
     @classmethod
-    def _from_entries(cls, entries: Iterable[tuple[str, str, tuple[str, ...]]], hierarchy: Hierarchy) -> "SynonymList":
-        """Each has its place, its phrase and its codes. A phrase is note text, so no message quotes it."""
+    def _from_entries(cls, entries: Iterable[Synonym], hierarchy: Hierarchy) -> "SynonymList":
+        """A phrase is note text, so no message quotes it."""
         listed: dict[str, tuple[str, tuple[str, ...]]] = {}
         for place, phrase, codes in entries:
             codes = tuple(dict.fromkeys(codes))
@@ -95,18 +92,3 @@ class SynonymList:
             if words := list(WORD.finditer(key)):
                 shapes.setdefault(words[0][0], set()).add((len(words), len(key) - words[-1].end()))
         return {word: sorted(found, reverse=True) for word, found in shapes.items()}
-
-
-def _entries_of(row: Row, path: Path, hierarchy: Hierarchy) -> Iterator[tuple[str, str, tuple[str, ...]]]:
-    column = next(filter(row.has, _PHRASE_COLUMNS), None)
-    if column is None:
-        raise HicuError(f'{path}: no column named "synonym". Rename the column in the header.')
-    spellings = row.codes("code")
-    phrases = row.texts(column)
-    if not spellings or not phrases:
-        raise row.error(column if spellings else "code", "the cell is empty. Fill it, or remove the row.")
-    for spelling in spellings:
-        if len(hierarchy.matches(spelling)) != 1:
-            raise row.error("code", f"{hierarchy.why_unresolved(spelling)} Correct it, or remove the row.")
-    codes = tuple(map(hierarchy.resolve, spellings))
-    return ((row.place, from_cell(phrase), codes) for phrase in phrases)

@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from hicu.errors import HicuError
-from hicu.hierarchy.cells import code_in
+from hicu.hierarchy.synonym_table import read_synonym_table
 from hicu.hierarchy.tree import Hierarchy
-from hicu.io.tables import read_rows
 from hicu.scorers.terms.wording import Phrasing, Trait, Wording
 
 _COMPARED_LETTERS = 5  # words that start with as many equal letters count as one, whatever their endings
@@ -54,12 +52,9 @@ def _default_children(hierarchy: Hierarchy, of_code: Mapping[str, list[Wording]]
 
 
 def read_synonyms(path: Path, hierarchy: Hierarchy) -> dict[str, list[str]]:
-    """A table of `code` and `synonym`, with a row for each synonym or several joined by `|`."""
+    """The synonyms of each code, from a user's table."""
     synonyms: dict[str, list[str]] = defaultdict(list)
-    for row in read_rows(path, ["code"]):
-        column = next(filter(row.has, ("synonym", "synonyms", "term")), None)
-        code = code_in(row, "code", hierarchy)
-        if column is None:
-            raise HicuError(f'{path}: no column named "synonym". Rename the column in the header.')
-        synonyms[code] += row.texts(column)
+    for synonym in read_synonym_table(path, hierarchy, allows_empty=True):
+        for code in synonym.codes:
+            synonyms[code].append(synonym.phrase)
     return synonyms
