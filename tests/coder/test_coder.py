@@ -1,3 +1,5 @@
+import copy
+import dataclasses
 import itertools
 
 import pytest
@@ -170,3 +172,11 @@ def test_a_corpus_with_one_coded_note_is_refused():
     corpus = hicu.Corpus(hicu.Document(str(n), f"Has asthma {n}.", ["L1"][: n == 0]) for n in range(20))
     with pytest.raises(hicu.HicuError, match="Too few notes have codes"):
         hicu.train(corpus, TREE, model="svc")
+
+
+def test_a_suggestion_is_an_ordinary_frozen_dataclass(trained):
+    found = trained("nb").suggest(["Has asthma."])[0].suggestions[0]
+    assert found == hicu.Suggestion(**{part.name: getattr(found, part.name) for part in dataclasses.fields(found)})
+    assert copy.deepcopy(found) == found
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        found.score = 1.0

@@ -2,10 +2,10 @@ import json
 from dataclasses import replace
 
 import pytest
-from helpers import EVENT_TREE, TREE, notes, verbatims, write_corpus, write_table
+from helpers import EVENT_TREE, EVENTS, TREE, notes, verbatims, write_corpus, write_table
 
 import hicu
-from hicu import Corpus
+from hicu import Corpus, Document
 from hicu.coder import saving
 from hicu.coder.coder import model_of
 from hicu.coder.drift import DriftMonitor
@@ -114,6 +114,19 @@ def test_a_model_with_no_training_gains_probabilities_and_keeps_its_answers():
     assert [p.codes for p in plain.suggest(test.texts)] == [p.codes for p in certified.suggest(test.texts)]
     assert report["passed"]
     assert certified.suggest(["Has asthma."], min_confidence=0.5)[0].codes == ("L1",)
+
+
+def test_low_probabilities_from_the_audit_do_not_hold_back_what_it_counted_as_passed():
+    """Long lists, of which coders keep one event, teach that a perfect match is seldom right."""
+    codes = list(EVENTS)
+    alone = [Document(f"a{row}", EVENTS[code], [code]) for row, code in enumerate(codes * 8)]
+    lists = [Document(f"l{row}", ". ".join(EVENTS.values()), [code]) for row, code in enumerate(codes * 20)]
+    audit = Corpus(alone + lists)
+    plain = hicu.train(None, EVENT_TREE, settings={"single_label": True})
+    certified, report = hicu.certify(plain, audit, precision=0.9)
+    passed = [prediction for prediction in certified.suggest(audit.texts) if prediction.auto]
+    assert len(passed) == report["passed"] > 0
+    assert passed[0].suggestions[0].score < 0.2
 
 
 def test_evaluate_checks_a_certificate_on_a_new_audit(certified):

@@ -70,12 +70,6 @@ class Decider:
         """The codes of each note's usual answer."""
         return [answer.names for (answer,) in self.decide(notes, batch, Options())]
 
-    def ranking(self, batch: ScoredBatch, row: int, top: int) -> list[ScoredCode]:
-        return [self._scored_code(choice) for choice in self.rule.ranking(batch.scores, row, top)]
-
-    def rankings(self, batch: ScoredBatch, top: int) -> list[list[ScoredCode]]:
-        return [list(map(self._scored_code, choices)) for choices in self.rule.rankings(batch.scores, top)]
-
     def reading(self, text: str, batch: ScoredBatch, row: int) -> Reading:
         """The scorer's reading of a note, if it made one."""
         return batch.readings[row] if batch.readings else self._reader.read(text)
@@ -152,9 +146,13 @@ class Decider:
 
     def _calibrated(self, codes: Sequence[ScoredCode]) -> list[ScoredCode]:
         """A rule gives its codes scores, and no probabilities."""
+        if not codes:
+            return []
         probabilities = self.rule.probabilities(np.array([scored.score for scored in codes])).tolist()
         return [
-            scored if scored.backed_off or scored.is_listed else replace(scored, probability=probability)
+            scored
+            if scored.probability == probability or scored.backed_off or scored.is_listed
+            else replace(scored, probability=probability)
             for scored, probability in zip(codes, probabilities, strict=True)
         ]
 

@@ -6,15 +6,16 @@ events of "gastric and duodenal ulcers" are "gastric ulcers" and "duodenal ulcer
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from hicu.coder.model import FittedModel
-from hicu.coder.term_match import Match, bag_of_words, holds_two_terms, match, match_all
-from hicu.scorers.base import ScoredBatch
+from hicu.coder.term_match import CANDIDATES, Match, bag_of_words, holds_two_terms
+from hicu.scorers.base import batches
+from hicu.text.reading import Reading
 from hicu.text.tokens import WORD, Span, fold
 
 _UNITS = r"[mdµuc]?l|kg|m ?2|mm ?3?|min|hr?|d|day|week|mol|hpf"
@@ -47,27 +48,39 @@ class Events(NamedTuple):
     may_be_one: bool  # flagged but not split: "pain with urination" says more than its parts, or has no separator
 
 
-def find_events(
-    fitted: FittedModel, texts: Sequence[str], batch: ScoredBatch, rows: Sequence[int]
-) -> dict[int, Events]:
-    """The events of those rows of a batch that have several."""
-    has_two_words = (row for row in rows if not texts[row].isalnum())
-    wholes = {row: match(fitted, texts[row], batch, row) for row in has_two_words}
-    wholes = {row: whole for row, whole in wholes.items() if not whole.is_known}
+class Verbatim(NamedTuple):
+    text: str
+    reading: Reading
+    match: Match
+
+
+def find_events(fitted: FittedModel, verbatims: Mapping[int, Verbatim]) -> dict[int, Events]:
+    """The events of those verbatims that have several, by row."""
+    wholes = {row: match for row, (text, _, match) in verbatims.items() if not match.is_known and not text.isalnum()}
+    texts = {row: verbatims[row].text for row in wholes}
     stretches = {row: found for row in wholes if len(found := _stretches(texts[row])) > 1}
     phrases = {texts[row][start:end] for row, found in stretches.items() for start, end in found}
-    qualifiers = match_all(fitted, set(filter(_only_qualifies, phrases)))
+    qualifiers = _match_all(fitted, set(filter(_only_qualifies, phrases)))
     no_events = {phrase for phrase, found in qualifiers.items() if not found.is_known}  # a team may code "fatal"
     pieces = {row: _pieces(texts[row], found, no_events) for row, found in stretches.items()}
     pieces = {row: found for row, found in pieces.items() if len(found) > 1}
     wordings = {event.phrase for row, found in pieces.items() for event in _every_wording(texts[row], found)}
-    matches = match_all(fitted, wordings)
-    events = {row: _events(texts[row], found, wholes[row], matches) for row, found in pieces.items()}
+    matches = _match_all(fitted, wordings)
+    events = {row: _events(fitted, texts[row], found, wholes[row], matches) for row, found in pieces.items()}
     for row in wholes.keys() - events.keys():
-        written_out = " ".join(fitted.decider.reading(texts[row], batch, row).folded)
+        written_out = " ".join(verbatims[row].reading.folded)
         if holds_two_terms(wholes[row], bag_of_words(written_out, fitted.language)):
             events[row] = Events([], may_be_one=True)
     return events
+
+
+def _match_all(fitted: FittedModel, phrases: set[str]) -> dict[str, Match]:
+    matches = {}
+    for texts in batches(sorted(phrases), len, fitted.batch_texts):
+        batch = fitted.read(texts)
+        for row, ranking in enumerate(fitted.rule.rankings(batch.scores, CANDIDATES)):
+            matches[texts[row]] = fitted.known_terms.match(texts[row], ranking, row, batch.remembered)
+    return matches
 
 
 @cache
@@ -123,7 +136,7 @@ def _every_wording(text: str, pieces: Sequence[Span]) -> list[Event]:
     return [*(_event(text, piece) for piece in (*pieces, *joined)), *borrowing]
 
 
-def _events(text: str, pieces: Sequence[Span], whole: Match, matches: dict[str, Match]) -> Events:
+def _events(fitted: FittedModel, text: str, pieces: Sequence[Span], whole: Match, matches: dict[str, Match]) -> Events:
     parts = []
     waiting = list(pieces)
     while waiting:
@@ -133,28 +146,33 @@ def _events(text: str, pieces: Sequence[Span], whole: Match, matches: dict[str, 
             parts.append(joined)
             waiting.pop(0)
         else:
-            parts.append(_best_wording(text, pieces, piece, matches))
-    found = [matches[part.phrase] for part in parts]
+            parts.append(_best_wording(fitted, text, pieces, piece, matches))
+    found = [matches[part.phrase].best for part in parts]
     is_linked = len(pieces) == 2 and bool(_LINK.search(text, pieces[0].end, pieces[1].start))
-    whole_says_more = all(whole.label != part.label for part in found) and whole.score > min(m.score for m in found)
+    is_another_code = all(whole.best.label != part.label for part in found)
+    whole_says_more = is_another_code and fitted.strength(whole.best) > min(map(fitted.strength, found))
     return Events(parts, may_be_one=is_linked and whole_says_more)
 
 
-def _best_wording(text: str, pieces: Sequence[Span], piece: Span, matches: dict[str, Match]) -> Event:
+def _best_wording(
+    fitted: FittedModel, text: str, pieces: Sequence[Span], piece: Span, matches: dict[str, Match]
+) -> Event:
     alone = _event(text, piece)
     plain = matches[alone.phrase]
-    others = {matches[text[slice(*other)]].label for other in pieces if other != piece}
+    others = {matches[text[slice(*other)]].best.label for other in pieces if other != piece}
 
     def is_better(event: Event) -> bool:
         borrowing = matches[event.phrase]
-        if borrowing.label in others:  # the borrowed words have taken it over
+        if borrowing.best.label in others:  # the borrowed words have taken it over
             return False
         if not plain.is_known:
-            return borrowing.is_known or borrowing.score > plain.score + _BORROWING_GAIN
+            return borrowing.is_known or fitted.strength(borrowing.best) > fitted.strength(plain.best) + _BORROWING_GAIN
         return borrowing.is_known and _names_a_place(text, piece, event.spans[1])
 
-    better = filter(is_better, _borrowings(text, pieces, piece))
-    return max(better, key=lambda event: (matches[event.phrase].is_known, matches[event.phrase].score), default=alone)
+    def merit(event: Event) -> tuple[bool, float]:
+        return matches[event.phrase].is_known, fitted.strength(matches[event.phrase].best)
+
+    return max(filter(is_better, _borrowings(text, pieces, piece)), key=merit, default=alone)
 
 
 def _names_a_place(text: str, piece: Span, borrowed: Span) -> bool:

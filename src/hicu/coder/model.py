@@ -11,25 +11,33 @@ import numpy as np
 from hicu.coder.card import ModelCard
 from hicu.coder.certificate import Certificate
 from hicu.coder.decide import Decider
+from hicu.coder.term_match import KnownTerms
 from hicu.coder.training_record import TrainingRecord
-from hicu.decisions.rule import DecisionRule
+from hicu.decisions.answers import ScoredCode
+from hicu.decisions.rule import Choice, DecisionRule
 from hicu.guidelines import guidelines_for
 from hicu.hierarchy.standards import system_name
 from hicu.hierarchy.surface import Surface
 from hicu.hierarchy.system import Node
 from hicu.hierarchy.tree import Hierarchy
-from hicu.scorers.base import ScoredBatch, Scorer, batches
+from hicu.scorers.base import BATCH_TEXTS, ScoredBatch, Scorer, batches
 from hicu.scorers.carried import CarriedPicker, CarriedScorer, CarriedSurface
 from hicu.scorers.local import LeafPicker
 from hicu.text.tokens import has_words
 from hicu.utils.sparse import Matrix, kept, row_of_entries, stacked
 
+_MOST_BATCH_TEXTS = 1024
+_MOST_BATCH_SCORES = 2**22  # a scorer may give every label a score
+
 
 class Place(NamedTuple):
     """Where a code stands in the hierarchy."""
 
-    node: Node
+    code: str
+    title: str
     path: tuple[str, ...]
+    assignable: bool
+    is_collapsed: bool  # as a label, it stands for the codes beneath it
     grouping: list[Node]  # the steps of its path, itself included, that are of a named kind
     system: str
 
@@ -103,14 +111,38 @@ class FittedModel:
     def place_of(self) -> Callable[[str], Place]:
         """Cached, since the same codes are suggested again and again."""
         hierarchy = self.hierarchy
+        collapsed = self.collapsed
 
         @cache
         def place_of(code: str) -> Place:
             path = hierarchy.path(code)
-            grouping = [hierarchy[step] for step in (*path, code) if hierarchy[step].kind]
-            return Place(hierarchy[code], path, grouping, system_name(hierarchy, code))
+            return Place(
+                code=code,
+                title=hierarchy[code].title,
+                path=path,
+                assignable=hierarchy[code].assignable,
+                is_collapsed=code in collapsed,
+                grouping=[hierarchy[step] for step in (*path, code) if hierarchy[step].kind],
+                system=system_name(hierarchy, code),
+            )
 
         return place_of
+
+    @cached_property
+    def known_terms(self) -> KnownTerms:
+        return KnownTerms(self.scorer.labels, self.hierarchy, self.language)
+
+    @property
+    def batch_texts(self) -> int:
+        """How many short texts to score at once. A call of a scorer costs as much as some twenty phrases."""
+        return max(BATCH_TEXTS, min(_MOST_BATCH_TEXTS, _MOST_BATCH_SCORES // max(len(self.scorer.labels), 1)))
+
+    def strength(self, choice: Choice | ScoredCode) -> float:
+        """What triage judges a code by: its probability, or with no corpus the score itself.
+
+        Such a model is calibrated on its audit, after the audited answers were judged, and must judge others alike.
+        """
+        return choice.probability if self.counts else choice.score
 
     @cached_property
     def decider(self) -> Decider:
@@ -132,8 +164,9 @@ class FittedModel:
     @cached_property
     def collapsed(self) -> set[str]:
         """The labels that stand for other codes beneath them."""
-        surface = self.surface or Surface([])
-        return {node for code in self.counts if (node := surface.relabel(code, self.hierarchy)) != code}
+        if not self.surface:
+            return set()
+        return {node for code in self.counts if (node := self.surface.relabel(code, self.hierarchy)) != code}
 
     def read(self, texts: Sequence[str]) -> ScoredBatch:
         """Score one batch. A text with no words has no scores."""

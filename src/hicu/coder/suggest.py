@@ -10,7 +10,7 @@ from hicu.coder.events import Event
 from hicu.coder.model import FittedModel
 from hicu.coder.predictions import Prediction, Suggestion, Tier
 from hicu.coder.synonyms import SynonymList
-from hicu.coder.triage import triage
+from hicu.coder.triage import ranking_depth, triage
 from hicu.corpus.cleaning import CleanedText
 from hicu.corpus.notes import Note
 from hicu.errors import HicuError
@@ -81,12 +81,15 @@ def predict(
 def _predict_in_batches(
     fitted: FittedModel, notes: Iterable[Note], request: _Request
 ) -> Iterator[tuple[Note, Prediction]]:
-    for batch in batches(notes, lambda note: len(note.text)):
+    for batch in batches(notes, lambda note: len(note.text), fitted.batch_texts):
         distinct = {(note.text, note.encounter): note for note in batch if not note.error and has_words(note.text)}
         coded = dict(zip(distinct, _predict_or_fail(fitted, list(distinct.values()), request), strict=True))
         for note in batch:
             prediction = None if note.error else coded.get((note.text, note.encounter))
-            yield note, replace(prediction, id=note.id) if prediction else _uncoded(fitted, note)
+            if prediction is None:
+                yield note, _uncoded(fitted, note)
+            else:
+                yield note, prediction if prediction.id == note.id else replace(prediction, id=note.id)
 
 
 @collector_paused()
@@ -120,18 +123,21 @@ def _predict_readable(fitted: FittedModel, notes: list[Note], request: _Request)
     certificate = fitted.certificate
     batch = fitted.scorer.read([note.text for note in notes])
     decided = fitted.decider.decide(notes, batch, request.options)
-    judged = triage(fitted, notes, batch, [answers[0] for answers in decided], split=request.split)
+    main_answers = [answers[0] for answers in decided]
+    rankings = fitted.rule.rankings(batch.scores, max(request.top, ranking_depth(main_answers)))
+    judged = triage(fitted, notes, batch, main_answers, rankings, split=request.split)
     lifted = fitted.rule.node_probabilities(batch.scores, fitted.decider.tree) if request.ancestors else None
-    rankings = fitted.decider.rankings(batch, request.top)
     predictions = []
     for row, answers in enumerate(decided):
-        described = suggestions(fitted, batch, row, answers, rankings[row])
-        prediction = replace(
-            _uncoded(fitted, notes[row]),
+        described = suggestions(fitted, batch, row, answers, rankings[row][: request.top])
+        prediction = Prediction(
+            id=notes[row].id,
             status="coded" if answers[0].codes else "abstained",
+            model=fitted.card.id,
             codes=answers[0].names,
             suggestions=with_path_scores(described, lifted[row]) if lifted else described,
-            tiers=_tiers(levels, [answer.names for answer in answers]),
+            tiers=_tiers(levels, [answer.names for answer in answers]) if levels else (),
+            code_systems=fitted.code_systems,
             flags=judged[row].flags,
             auto=request.is_as_audited and certificate.passes(judged[row].confidence) if certificate else None,
         )

@@ -1,46 +1,53 @@
 """Whether a phrase is, or holds, a term of the codes that a model ranks best for it."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
-from hicu.coder.model import FittedModel
-from hicu.hierarchy.system import Node
-from hicu.scorers.base import ScoredBatch, batches
+from hicu.decisions.rule import Choice
+from hicu.hierarchy.tree import Hierarchy
 from hicu.text.spelling import skeleton, uninflector
-from hicu.text.tokens import WORD
+from hicu.text.tokens import find_words
 
-_CANDIDATES = 5  # the best codes of a phrase, whose terms it is held against
+CANDIDATES = 5  # the best codes of a phrase, whose terms it is held against
+_REMEMBERED = 100_000  # words, and labels
 Bag = tuple[str, ...]  # a phrase's words, whatever their order, number and spelling
 
 
 class Match(NamedTuple):
     """How well a phrase names a single code."""
 
-    label: int = -1
-    score: float = 0.0
+    best: Choice
     is_known: bool = False  # it is a term of the code, or was always given the code
     terms: Sequence[frozenset[Bag]] = ()  # of each of its best codes
 
 
-def match(fitted: FittedModel, phrase: str, batch: ScoredBatch, row: int) -> Match:
-    ranking = fitted.rule.ranking(batch.scores, row, _CANDIDATES)
-    if not ranking:
-        return Match()
-    remembered = sum((row, choice.label) in batch.remembered for choice in ranking)
-    terms = [_bags_of(fitted.hierarchy[fitted.scorer.labels[choice.label]], fitted.language) for choice in ranking]
-    words = bag_of_words(phrase, fitted.language)
-    is_known = remembered == 1 if remembered else any(words in bags for bags in terms)
-    return Match(ranking[0].label, ranking[0].probability, is_known, terms)
+_NO_MATCH = Match(Choice(label=-1, score=0.0, probability=0.0))
 
 
-def match_all(fitted: FittedModel, phrases: set[str]) -> dict[str, Match]:
-    matches: dict[str, Match] = {}
-    for texts in batches(sorted(phrases), len):
-        batch = fitted.read(texts)
-        matches |= {phrase: match(fitted, phrase, batch, row) for row, phrase in enumerate(texts)}
-    return matches
+class KnownTerms:
+    """The titles and synonyms of a model's labels, as bags of words."""
+
+    def __init__(self, labels: Sequence[str], hierarchy: Hierarchy, language: str) -> None:
+        @lru_cache(maxsize=_REMEMBERED)
+        def bags_of(label: int) -> frozenset[Bag]:
+            node = hierarchy[labels[label]]
+            return frozenset(bag_of_words(term, language) for term in (node.title, *node.synonyms))
+
+        self._bags_of = bags_of
+        self._language = language
+
+    def match(self, phrase: str, ranking: Sequence[Choice], row: int, remembered: Collection[tuple[int, int]]) -> Match:
+        """`ranking` and `remembered` are from the batch in which the phrase has this row."""
+        if not ranking:
+            return _NO_MATCH
+        labels = [choice.label for choice in ranking[:CANDIDATES]]
+        terms = list(map(self._bags_of, labels))
+        if remembered_labels := [label for label in labels if (row, label) in remembered]:
+            return Match(ranking[0], len(remembered_labels) == 1, terms)
+        words = bag_of_words(phrase, self._language)
+        return Match(ranking[0], any(words in bags for bags in terms), terms)
 
 
 def holds_two_terms(whole: Match, words: Bag) -> bool:
@@ -58,10 +65,10 @@ def holds_two_terms(whole: Match, words: Bag) -> bool:
 
 
 def bag_of_words(phrase: str, language: str) -> Bag:
+    return tuple(sorted(map(_plain_speller(language), find_words(phrase))))
+
+
+@cache
+def _plain_speller(language: str) -> Callable[[str], str]:
     uninflected = uninflector(language)
-    return tuple(sorted(skeleton(uninflected(word)) for word in WORD.findall(phrase)))
-
-
-@lru_cache(maxsize=20_000)
-def _bags_of(node: Node, language: str) -> frozenset[Bag]:
-    return frozenset(bag_of_words(term, language) for term in (node.title, *node.synonyms))
+    return lru_cache(maxsize=_REMEMBERED)(lambda word: skeleton(uninflected(word)))

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hicu.coder import flags
-from hicu.coder.events import Events, find_events
+from hicu.coder.events import Events, Verbatim, find_events
 from hicu.coder.model import FittedModel
-from hicu.coder.term_match import match
+from hicu.coder.term_match import CANDIDATES
 from hicu.corpus.notes import Note
 from hicu.decisions.answers import Answer
+from hicu.decisions.rule import Choice
 from hicu.scorers.base import ScoredBatch
 from hicu.text.reading import Context, Reading, Role
 from hicu.text.tokens import PHRASE_WORDS, WORD, Span
@@ -32,57 +33,81 @@ class Triage(NamedTuple):
     known_wordings: Sequence[str]  # whose words do not make the text an unfamiliar one
 
 
+def ranking_depth(answers: Sequence[Answer]) -> int:
+    """How many of each text's best labels `triage` needs, to judge these answers."""
+    longest = max((len(answer.codes) + len(answer.left_out) for answer in answers), default=0)
+    return max(CANDIDATES, longest + _RIVALS)
+
+
 def triage(
     fitted: FittedModel,
     notes: Sequence[Note],
     batch: ScoredBatch,
     answers: Sequence[Answer],
+    rankings: Sequence[Sequence[Choice]],
     *,
     split: bool = False,
     rated: bool = False,
 ) -> list[Triage]:
     """Confidences are worked out for a certified model, or if `rated`. A phrase of the synonym list has no flag."""
-    texts = [note.text for note in notes]
-    verbatims = []
-    if fitted.reads_verbatims(split):
-        verbatims = [row for row, text in enumerate(texts) if _is_verbatim(text) and not answers[row].is_listed]
-    events = find_events(fitted, texts, batch, verbatims)
-    contexts = {row: _context(fitted, texts[row], batch, row) for row in verbatims}
-    denied = {row for row, context in contexts.items() if context & Context.DENIED}
-    for row in denied.intersection(events):
-        events[row] = _with_denials(events[row], fitted.decider.reading(texts[row], batch, row))
+    verbatims = _verbatims(fitted, notes, batch, answers, rankings) if fitted.reads_verbatims(split) else {}
+    events = find_events(fitted, verbatims)
     certificate = fitted.certificate
     is_rated = rated or certificate is not None
     judged = []
-    for row, answer in enumerate(answers):
-        wordings = _known_wordings(fitted, texts[row], batch, row, answer) if is_rated else []
-        is_unlike = certificate is not None and not certificate.familiarity.is_familiar(notes[row], wordings)
-        raised = {
-            flags.SEVERAL_EVENTS: row in events,
-            flags.DENIED: row in denied,
-            flags.NO_EVENT: bool(contexts.get(row, Context.PRESENT) & _NO_EVENT),
-            flags.WEAK_ANSWER: bool(answer.codes) and max(scored.probability for scored in answer.codes) < _WEAK_SCORE,
-            flags.UNLIKE_AUDIT: is_unlike and not answer.is_listed,
-        }
-        names = tuple(flag for flag, is_raised in raised.items() if is_raised)
-        may_pass = is_rated and answer.codes and not names and not answer.is_listed
-        confidence = _whole_answer_confidence(fitted, batch, row, answer) if may_pass else NEVER
-        judged.append(Triage(names, events.get(row), confidence, wordings))
+    for row, (note, answer) in enumerate(zip(notes, answers, strict=True)):
+        wordings = _known_wordings(fitted, note.text, batch, row, answer) if is_rated else []
+        raised = [flags.SEVERAL_EVENTS] if row in events else []
+        context = _context(verbatims[row]) if row in verbatims else Context.PRESENT
+        if context & Context.DENIED:
+            raised.append(flags.DENIED)
+            if row in events:
+                events[row] = _with_denials(events[row], verbatims[row].reading)
+        if context & _NO_EVENT:
+            raised.append(flags.NO_EVENT)
+        if _is_weak(fitted, answer):
+            raised.append(flags.WEAK_ANSWER)
+        if certificate and not answer.is_listed and not certificate.familiarity.is_familiar(note, wordings):
+            raised.append(flags.UNLIKE_AUDIT)
+        may_pass = is_rated and answer.codes and not raised and not answer.is_listed
+        confidence = _whole_answer_confidence(fitted, answer, rankings[row]) if may_pass else NEVER
+        judged.append(Triage(tuple(raised), events.get(row), confidence, wordings))
     return judged
 
 
-def _is_verbatim(text: str) -> bool:
-    return sum(1 for _ in islice(WORD.finditer(text), _LONGEST_VERBATIM + 1)) <= _LONGEST_VERBATIM
+def _verbatims(
+    fitted: FittedModel,
+    notes: Sequence[Note],
+    batch: ScoredBatch,
+    answers: Sequence[Answer],
+    rankings: Sequence[Sequence[Choice]],
+) -> dict[int, Verbatim]:
+    """By row: the short texts that the model answered, and not the synonym list."""
+    verbatims = {}
+    for row, note in enumerate(notes):
+        if _is_short(note.text) and not answers[row].is_listed:
+            match = fitted.known_terms.match(note.text, rankings[row], row, batch.remembered)
+            verbatims[row] = Verbatim(note.text, fitted.decider.reading(note.text, batch, row), match)
+    return verbatims
 
 
-def _context(fitted: FittedModel, text: str, batch: ScoredBatch, row: int) -> Context:
+def _is_short(text: str) -> bool:
+    return len(text) <= _LONGEST_VERBATIM or not any(islice(WORD.finditer(text), _LONGEST_VERBATIM, None))
+
+
+def _context(verbatim: Verbatim) -> Context:
     """What a verbatim says of its event. A term such as "no therapeutic response" is an event, and denies none."""
-    reading = fitted.decider.reading(text, batch, row)
-    if not reading.scopes:
+    reading = verbatim.reading
+    if not reading.scopes or verbatim.match.is_known:
         return Context.PRESENT
     contexts = reading.context[~reading.plays(Role.CUE | Role.FILLER)]
-    context = Context(int(np.bitwise_or.reduce(contexts, initial=0)))
-    return Context.PRESENT if context and match(fitted, text, batch, row).is_known else context
+    return Context(int(np.bitwise_or.reduce(contexts, initial=0)))
+
+
+def _is_weak(fitted: FittedModel, answer: Answer) -> bool:
+    """An ancestor that was backed off to has no score of its own."""
+    strengths = [scored.probability if scored.backed_off else fitted.strength(scored) for scored in answer.codes]
+    return bool(strengths) and max(strengths) < _WEAK_SCORE
 
 
 def _with_denials(events: Events, reading: Reading) -> Events:
@@ -94,18 +119,17 @@ def _with_denials(events: Events, reading: Reading) -> Events:
     return events._replace(parts=parts)
 
 
-def _whole_answer_confidence(fitted: FittedModel, batch: ScoredBatch, row: int, answer: Answer) -> float:
+def _whole_answer_confidence(fitted: FittedModel, answer: Answer, ranking: Sequence[Choice]) -> float:
     """The chance that every code given is right and every rival wrong, were they independent.
 
     A model made without a corpus is calibrated on the audit itself, so its own scores serve in place of probabilities.
     """
     decided = {scored.label for scored in (*answer.codes, *answer.left_out)}
-    ranking = fitted.decider.ranking(batch, row, len(decided) + _RIVALS)
-    rivals = [scored for scored in ranking if scored.label not in decided][:_RIVALS]
+    rivals = [choice for choice in ranking if choice.label not in decided][:_RIVALS]
     if fitted.counts:
         return math.prod([*(code.probability for code in answer.codes), *(1 - rival.probability for rival in rivals)])
     weakest = min((scored.score for scored in answer.codes), default=0.0)
-    return weakest * (1 - max((scored.score for scored in rivals), default=0.0) ** 2)
+    return weakest * (1 - max((rival.score for rival in rivals), default=0.0) ** 2)
 
 
 def _known_wordings(fitted: FittedModel, text: str, batch: ScoredBatch, row: int, answer: Answer) -> list[str]:

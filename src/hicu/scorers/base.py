@@ -23,6 +23,8 @@ from hicu.utils.sparse import Matrix, indicator, stacked
 
 Item = TypeVar("Item")
 
+BATCH_TEXTS = 256  # checkpoints of `predict` hold batches of this size
+
 
 @dataclass(frozen=True)
 class Task:
@@ -135,7 +137,7 @@ class Scorer(ABC):
         return []
 
 
-def batches(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
+def batches(items: Iterable[Item], characters: Callable[[Item], int], most: int = BATCH_TEXTS) -> Iterator[list[Item]]:
     """Consecutive items, in batches small enough to score at once. One that fills a batch is alone in it."""
     batch: list[Item] = []
     size = 0
@@ -145,7 +147,7 @@ def batches(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterato
             batch, size = [], 0
         batch.append(item)
         size += characters(item)
-        if len(batch) == 256 or size >= 100_000:
+        if len(batch) == most or size >= 100_000:
             yield batch
             batch, size = [], 0
     if batch:

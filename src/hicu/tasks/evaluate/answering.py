@@ -8,7 +8,7 @@ import numpy as np
 
 from hicu.coder.decide import Options
 from hicu.coder.model import FittedModel
-from hicu.coder.triage import Triage, triage
+from hicu.coder.triage import Triage, ranking_depth, triage
 from hicu.corpus.documents import Corpus
 from hicu.corpus.labels import respelt, unresolved
 from hicu.corpus.notes import Note
@@ -41,7 +41,7 @@ def answer_corpus(
     fitted: FittedModel, corpus: Corpus, confidences: Sequence[float] = (), *, rated: bool = False
 ) -> CorpusAnswers:
     """With `rated`, each answer is also judged, and has its confidence."""
-    without_picks = replace(fitted.decider, picker=None)
+    without_picks = replace(fitted.decider, picker=None) if fitted.picker else fitted.decider
     options = Options(assignable_only=fitted.assignable_only)
     scores, on_surface, final, by_confidence, judged = [], [], [], [], []
     for notes in batches(map(Note.of, corpus), lambda note: len(note.text)):
@@ -55,7 +55,8 @@ def answer_corpus(
         if confidences:
             by_confidence += without_picks.decide(notes, batch, replace(options, confidences=confidences))
         if rated:
-            judged += triage(fitted, notes, batch, answers, rated=True)
+            rankings = fitted.rule.rankings(batch.scores, ranking_depth(answers))
+            judged += triage(fitted, notes, batch, answers, rankings, rated=True)
     return CorpusAnswers(
         scores=stacked(scores), on_surface=on_surface, final=final, by_confidence=by_confidence, judged=judged
     )
