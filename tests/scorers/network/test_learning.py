@@ -78,6 +78,20 @@ def test_every_encoder_and_baseline_solves_it(settings):
     check_solved(train(**{"epochs": 2, "levels": 1} | settings))
 
 
+@pytest.mark.parametrize("attention", ["laat", "cross"])
+def test_a_transformer_from_a_folder_solves_it(attention, tmp_path):
+    """Its weights are random, since tests download nothing, so it needs more than the rate for fine-tuning."""
+    transformers = pytest.importorskip("transformers")
+    words = sorted(set(" ".join([FILLER, *CUES.values()]).split()))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", *words]
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    transformers.set_seed(0)
+    transformers.BertTokenizer(vocab={piece: number for number, piece in enumerate(pieces)}).save_pretrained(tmp_path)
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(pieces), **sizes)).save_pretrained(tmp_path)
+    encoder = {"encoder": "pretrained", "pretrained": tmp_path, "chunk": 16, "attention": attention}
+    check_solved(train(**encoder, learning_rate=3e-3, epochs=3, levels=1))
+
+
 @pytest.mark.parametrize("before", ["Seen 12/03 Café", "Zork blip quux frob nitz."])
 def test_unknown_words_add_no_code(default_network, before):
     texts = [f"{before} {cue}. Patient stable, review in clinic." for cue in CUES.values()]
