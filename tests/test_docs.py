@@ -12,7 +12,7 @@ from helpers import TITLES, write_table
 
 import hicu
 from hicu.cli import app
-from hicu.hierarchy import load
+from hicu.hierarchy.built_in import BUILT_IN
 from hicu.scorers.network import loop
 from hicu.settings.presets import PRESETS
 from hicu.settings.schema import Settings
@@ -71,7 +71,7 @@ def test_the_examples_run(page, files, run, tmp_path, monkeypatch):
     system = hicu.load_hierarchy(
         write_table(Path("icd.csv"), [("code", "parent", "title"), *CODES, *reviewed])
     ).systems[0]
-    monkeypatch.setitem(load._BUILT_IN, "icd10cm", lambda: system)
+    monkeypatch.setitem(BUILT_IN, "icd10cm", lambda: system)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(loop, "_LEAST_STEPS", 1)
     names = {"__name__": "docs"}

@@ -4,8 +4,8 @@ import pytest
 from helpers import TREE
 
 import hicu
-from hicu.coder import untrained
-from hicu.hierarchy import load
+from hicu.hierarchy import cache
+from hicu.hierarchy.built_in import BUILT_IN
 
 
 @pytest.fixture
@@ -13,8 +13,8 @@ def builds(tmp_path, monkeypatch):
     """A list that grows each time that the model is built."""
     asked = []
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(untrained, "user_cache_path", lambda name: tmp_path / "cache" / name)
-    monkeypatch.setattr(load, "load_hierarchy", lambda name: asked.append(name) or TREE)
+    monkeypatch.setattr(cache, "user_cache_path", lambda name: tmp_path / "cache" / name)
+    monkeypatch.setitem(BUILT_IN, "icd10cm", lambda: asked.append("icd10cm") or TREE.systems[0])
     return asked
 
 
@@ -37,7 +37,7 @@ def test_a_damaged_copy_is_built_again_and_kept(builds, tmp_path, damaged):
 
 def test_a_changed_package_replaces_its_copy(builds, tmp_path, monkeypatch):
     codes("icd10cm")
-    monkeypatch.setattr(untrained, "_installation_stamp", lambda: "upgraded")
+    monkeypatch.setattr(cache, "_fingerprint", lambda sources: "upgraded")
     codes("icd10cm")
     assert len(builds) == 2
     assert len(list(tmp_path.rglob("model.json"))) == 1

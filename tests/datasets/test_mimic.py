@@ -20,7 +20,7 @@ from hicu.corpus.labels import unresolved
 from hicu.datasets.mimic.codes import dotted
 from hicu.datasets.mimic.recipes import MIMIC3, MIMIC4, SPLITS
 from hicu.datasets.mimic.splits import read_splits
-from hicu.hierarchy import load
+from hicu.hierarchy.built_in import BUILT_IN
 from hicu.hierarchy.readers import icd10pcs
 from hicu.hierarchy.standards import is_procedure
 
@@ -209,7 +209,7 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, run, file, content,
 def test_mimic4_keeps_versions_apart_and_trains_cm_with_pcs(tmp_path, run, monkeypatch):
     few = [("0DTJ4ZZ", "Resection of Appendix"), ("B2011ZZ", "Radiography"), ("5A1D70Z", "Urinary Filtration")]
     monkeypatch.setattr(icd10pcs, "read_list", lambda path: [(*row, True) for row in few])
-    monkeypatch.setitem(load._BUILT_IN, "icd10pcs", icd10pcs.built_in)  # the whole list takes seconds to load
+    monkeypatch.setitem(BUILT_IN, "icd10pcs", icd10pcs.built_in)  # the whole list takes seconds to load
     stays = range(201, 211)  # coded in both versions, as seven real stays are
     diagnoses = [("E030", 9), ("E030", 10), ("B20", 10), ("T814XXA", 10), ("I10  ", 10)]
     procedures = [("3961", 9), ("0DTJ4ZZ", 10), ("B2011ZZ", 10), ("5A1D00Z", 10)]

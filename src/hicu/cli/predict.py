@@ -10,6 +10,8 @@ from typer import Argument, Option
 from hicu.cli import options
 from hicu.cli.output import say
 from hicu.errors import HicuError
+from hicu.utils.imports import defer_parts_of_numpy
+from hicu.utils.memory import old_objects
 
 
 @options.reads_notes
@@ -48,12 +50,14 @@ def predict(
     layout: options.Layout,
 ) -> None:
     """Code notes. Writes one line for each, in order."""
-    from hicu.corpus.lake import NoteFiles
-    from hicu.corpus.layout import Layout
-    from hicu.tasks.predict.batch import PredictOptions
-    from hicu.tasks.predict.formats.nested import Lines
-    from hicu.tasks.predict.plan import plan_for
-    from hicu.tasks.predict.run import write_predictions
+    with old_objects():
+        defer_parts_of_numpy()
+        from hicu.corpus.lake import NoteFiles
+        from hicu.corpus.layout import Layout
+        from hicu.tasks.predict.batch import PredictOptions
+        from hicu.tasks.predict.formats.nested import Lines
+        from hicu.tasks.predict.plan import plan_for
+        from hicu.tasks.predict.run import write_predictions
 
     if bool(notes) == (text is not None):
         raise HicuError("Give either a file of notes or --text.")

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Callable
-from functools import cache, partial
 from pathlib import Path
 
 from hicu.errors import HicuError, some
-from hicu.hierarchy.cache import cached
+from hicu.hierarchy.built_in import BUILT_IN, built_in_named
 from hicu.hierarchy.readers import icd9cm, icd10cm, icd10pcs, mesh
 from hicu.hierarchy.readers.claml import read_claml
 from hicu.hierarchy.readers.fhir import read_fhir
@@ -22,12 +21,6 @@ from hicu.hierarchy.releases import release_named
 from hicu.hierarchy.system import CodeSystem
 from hicu.hierarchy.tree import Hierarchy
 from hicu.io.tables import reading, table_format
-
-_BUILT_IN: dict[str, Callable[[], CodeSystem]] = {
-    "icd9cm": cache(partial(cached, "icd9cm", icd9cm.built_in)),
-    "icd10cm": cache(partial(cached, "icd10cm", icd10cm.built_in)),
-    "icd10pcs": cache(partial(cached, "icd10pcs", icd10pcs.built_in)),
-}
 
 
 def _read_json(path: Path) -> CodeSystem:
@@ -62,15 +55,15 @@ _READERS: dict[str, Callable[[Path], CodeSystem]] = {
 def load_hierarchy(*sources: str | os.PathLike[str]) -> Hierarchy:
     """Load `icd9cm`, `icd10cm`, `icd10pcs`, a table, or a publisher's file or folder. Several make one."""
     if not sources:
-        raise HicuError(f"Name a hierarchy: {', '.join(_BUILT_IN)}, or a table of codes and parents.")
+        raise HicuError(f"Name a hierarchy: {', '.join(BUILT_IN)}, or a table of codes and parents.")
     if not all(isinstance(source, str | os.PathLike) for source in sources):
         raise HicuError("Give names or paths, each as its own argument. Hierarchy.from_parents takes codes in memory.")
     systems: list[CodeSystem] = []
     indexes: list[Path] = []
     icd9: list[tuple[str, Path]] = []
     for source in dict.fromkeys(os.fspath(source) for source in sources):
-        if built_in := _BUILT_IN.get(source.lower().replace("-", "")):
-            systems.append(built_in())
+        if name := built_in_named(source):
+            systems.append(BUILT_IN[name]())
             continue
         for kind, path in _files(Path(source)):
             if kind == "icd10cm index":
@@ -102,7 +95,7 @@ def _files(path: Path) -> list[tuple[str, Path]]:
     """What to read of a file or a folder, each with its format."""
     with reading(path):
         if not path.exists():
-            raise HicuError(f"{path}: no such file, and the built-in hierarchies are {', '.join(_BUILT_IN)}.")
+            raise HicuError(f"{path}: no such file, and the built-in hierarchies are {', '.join(BUILT_IN)}.")
         if not path.is_dir():
             return [(recognise(path), path)]
         inside = sorted(f for f in (*path.glob("*"), *path.glob("*/*")) if f.is_file() and not f.name.startswith("."))

@@ -109,7 +109,7 @@ class _Training(BaseModel):
 class Settings(_Training, _Network, _Linear, _Stack, _Terms, _Common):
     """`None`, typed as `auto`, means that the value is chosen from the corpus or the model."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 TERMS_KEYS, STACK_KEYS, TRAINING_KEYS = (frozenset(group.model_fields) for group in (_Terms, _Stack, _Training))
