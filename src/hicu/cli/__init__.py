@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from typing import Annotated
 
 import typer
@@ -75,6 +76,17 @@ def _own_options(
     pass
 
 
+def _app_for(arguments: list[str]) -> typer.Typer:
+    """Typer builds every command before it runs one. This app has only the one that the arguments start with."""
+    named = [info for info in app.registered_commands if info.callback and info.callback.__name__ in arguments[:1]]
+    if not named:
+        return app
+    smaller = copy(app)
+    smaller.registered_commands = named
+    smaller.registered_groups = []
+    return smaller
+
+
 @contextmanager
 def _flushed_output() -> Iterator[None]:
     """Files name their own failures to write. What is left is standard output, or a temporary file."""
@@ -103,7 +115,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the characters of a title
     try:
         with cleaning_up_on_sigterm(), _flushed_output():
-            app(arguments, prog_name="hicu")
+            _app_for(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="hicu")
     except HicuError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

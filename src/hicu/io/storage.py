@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pydantic_core
 import safetensors.numpy
 from scipy import sparse
 
@@ -25,7 +26,11 @@ def write_json(path: Path, value: Any, indent: int | None = None) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_text("utf-8"))
+    content = path.read_bytes()
+    try:
+        return pydantic_core.from_json(content, cache_strings=False)  # in two thirds of the time
+    except ValueError:  # it refuses half an emoji, which a stored phrase may have
+        return json.loads(content)
 
 
 def write_arrays(path: Path, arrays: Mapping[str, np.ndarray | sparse.csr_array]) -> None:

@@ -6,7 +6,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-_SELDOM_USED = ("ctypeslib", "f2py", "ma", "polynomial", "testing")
+_SELDOM_USED = ("ctypeslib", "f2py", "polynomial", "testing")
 
 
 def defer_parts_of_numpy() -> None:

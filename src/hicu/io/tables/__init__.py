@@ -17,7 +17,6 @@ from hicu.io.tables.parquet import parquet_rows
 from hicu.io.tables.rows import Row, as_cell, column_key, from_cell, is_empty
 from hicu.io.tables.sas import transport_rows
 from hicu.io.tables.text import delimited_rows, json_rows
-from hicu.io.tables.workbook import workbook_rows
 
 __all__ = [
     "HEADER_WITHIN",
@@ -57,6 +56,8 @@ def read_rows(
         elif kind == ".xpt":
             yield from transport_rows(path, file, required, encoding)
         elif kind in (".xlsx", ".xlsm"):
+            from hicu.io.tables.workbook import workbook_rows  # with its XML parsers, which few commands need
+
             yield from workbook_rows(path, file, required)
         else:
             lines = decoded(file, encoding, "surrogateescape")  # so that a bad byte spoils its row alone

@@ -74,7 +74,10 @@ def column_names(names: Iterable[Any]) -> str:
 
 
 def filled(cells: Iterable[Any]) -> bool:
-    return any(cell is not None and str(cell).strip() for cell in cells)
+    for cell in cells:  # noqa: SIM110 (every row of every table comes here, and `any` takes four times as long)
+        if cell is not None and str(cell).strip():
+            return True
+    return False
 
 
 def _keys(place: str, header: Iterable[Any]) -> list[str]:
@@ -90,6 +93,8 @@ def _keys(place: str, header: Iterable[Any]) -> list[str]:
 def _is_furniture(cells: Sequence[Any], keys: list[str]) -> bool:
     """A code fence, a rule, a database's count of rows, or the header again, as pages laid end to end have it."""
     if not isinstance(first := cells[0], str):
+        return False
+    if first[:1].isalnum() and not keys[0].startswith(first[0].casefold()):  # as most rows are
         return False
     if FENCE.fullmatch(first) or (len(keys) > 1 and _PRINTED.fullmatch(first)):
         return not filled(cells[1:])
