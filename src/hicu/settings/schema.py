@@ -30,7 +30,11 @@ def _words(value: Any) -> Any:
     return re.findall(r"[\w-]+", value.lower()) if isinstance(value, str) else value
 
 
-class _Common(BaseModel):
+class _Group(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # prediction validates no settings, and starts sooner
+
+
+class _Common(_Group):
     preset: str = ""
     language: Annotated[str, StringConstraints(to_lower=True)] = "english"
     unknown_codes: Literal["error", "drop", "parent", "keep"] = "error"
@@ -43,14 +47,14 @@ class _Common(BaseModel):
     omit: Annotated[list[Literal["external_causes", "long_term_drugs", "family_history"]], BeforeValidator(_words)] = []
 
 
-class _Terms(BaseModel):
+class _Terms(_Group):
     synonyms: str = ""
     reading_lists: str = ""
     negation: bool = True
     family_history: bool = True
 
 
-class _Stack(BaseModel):
+class _Stack(_Group):
     linear: bool | None = None
     neighbours: bool | None = None
     network: bool | None = None
@@ -58,12 +62,12 @@ class _Stack(BaseModel):
     download: bool = False
 
 
-class _Linear(BaseModel):
+class _Linear(_Group):
     svc_cost: Annotated[float, Field(gt=0)] = 1.0
     nb_smoothing: Annotated[float, Field(gt=0)] = 0.01
 
 
-class _Network(BaseModel):
+class _Network(_Group):
     encoder: str = "cnn"
     pretrained: str = ""
     chunk: Annotated[int, Field(ge=8, le=100_000)] = 128
@@ -83,7 +87,7 @@ class _Network(BaseModel):
     hidden: Size | None = None
 
 
-class _Training(BaseModel):
+class _Training(_Group):
     dimensions: Size | None = None
     dropout: Share = 0.3
     loss: Literal["bce", "asl"] = "asl"
@@ -109,7 +113,7 @@ class _Training(BaseModel):
 class Settings(_Training, _Network, _Linear, _Stack, _Terms, _Common):
     """`None`, typed as `auto`, means that the value is chosen from the corpus or the model."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 TERMS_KEYS, STACK_KEYS, TRAINING_KEYS = (frozenset(group.model_fields) for group in (_Terms, _Stack, _Training))
