@@ -43,7 +43,8 @@ _BROKEN = (
     + rf"(?<=[^\W\d]{{2}})-\r?\n[ \t]*(?=[a-z]{{2}}|(?<=[A-Z]-\n)[A-Z]{{2}})(?!(?i:{_WHOLE_AFTER})\b)"
 )
 _WORDS = re.compile(f"({WORD.pattern})")
-_BROKEN_WORDS = re.compile(rf"((?:{WORD.pattern})(?:(?:{_INVISIBLE}+|(?=-\s){_BROKEN})(?:{WORD.pattern}))*)")
+# Slow to compile and seldom needed, so `re` compiles it on first use.
+_BROKEN_WORDS = rf"((?:{WORD.pattern})(?:(?:{_INVISIBLE}+|(?=-\s){_BROKEN})(?:{WORD.pattern}))*)"
 _BREAK = re.compile(rf"[{_INVISIBLE}\s-]")
 
 _HYPHEN_AT_A_LINE_END = re.compile(r"-\r?\n")
@@ -86,7 +87,7 @@ def split_words(raw: str) -> Words:
     is_broken = _INVISIBLE in text or ("\n" in text and _HYPHEN_AT_A_LINE_END.search(text))
     if not is_broken and len(text) > _SHORT and (words := _split_latin(text)):
         return words
-    pieces = (_BROKEN_WORDS if is_broken else _WORDS).split(text)  # gaps and words by turns
+    pieces = re.split(_BROKEN_WORDS, text) if is_broken else _WORDS.split(text)  # gaps and words by turns
     offsets = list(accumulate(map(len, pieces)))
     forms = pieces[1::2]
     if is_broken or not text.isascii():

@@ -3,11 +3,11 @@
 import random
 
 import numpy as np
-import pytest
 
 from hicu.coder.coder import model_of
-from hicu.hierarchy.alphabetic_index import INDEX_NAMES, index_entries
-from hicu.scorers.terms.lookup.titles import may_start_with, read_title, title_words
+from hicu.hierarchy.alphabetic_index import IndexEntry
+from hicu.scorers.terms.lookup.entries import IndexTree
+from hicu.scorers.terms.lookup.prepared import Records
 from hicu.scorers.terms.matcher import Matcher
 from hicu.scorers.terms.mentions import _least_of_best
 from hicu.scorers.terms.scorer import TermsScorer
@@ -20,7 +20,7 @@ def test_a_model_answers_alike_with_and_without_what_it_prepared(icd10, tmp_path
     fitted = model_of(icd10)
     fitted.scorer.matcher.save(tmp_path)
     prepared = Matcher.load(tmp_path, fitted.hierarchy)
-    for name in ("codebook.json", "codebook.safetensors", "word_families.json"):
+    for name in ("parsed_titles.json", "parsed_titles.safetensors", "word_families.json"):
         (tmp_path / name).unlink()
     plain = Matcher.load(tmp_path, fitted.hierarchy)
     first, second = (TermsScorer(matcher, True, True).read(TEXTS) for matcher in (prepared, plain))
@@ -29,14 +29,15 @@ def test_a_model_answers_alike_with_and_without_what_it_prepared(icd10, tmp_path
     assert prepared.codebook.tabular.titled("Other hypothyroidism") is None  # a heading, which is not billable
 
 
-@pytest.mark.parametrize("name", INDEX_NAMES)
-def test_no_entry_is_passed_over_for_a_word_that_starts_it(icd10, name):
-    entries = list(index_entries(icd10.hierarchy.systems[0], name))
-    for entry in random.Random(0).sample(entries, min(len(entries), 3000)):
-        words = title_words(entry.title)
-        alternatives = read_title(entry.title, is_main_term=entry.level == 0).alternatives
-        for first in {alternative[0] for alternative in alternatives if alternative}.intersection(words):
-            assert may_start_with(first, entry.title, words), entry.title
+def test_what_was_stored_of_one_index_is_not_taken_for_another():
+    def lines(*titles):
+        return [IndexEntry(0, title, ("A00",)).to_line() for title in titles]
+
+    older = lines("Asthma", "Bursitis", "Colic", "Croup")
+    stored = Records.of(IndexTree(older).top.records())
+    assert len(stored.places) == 1
+    assert IndexTree(older, stored).follow("Colic").entry.printed.title == "Colic"
+    assert IndexTree(lines("Acne") + older, stored).follow("Colic").entry.printed.title == "Colic"
 
 
 def test_the_quick_way_finds_the_same_words():

@@ -1,16 +1,16 @@
 """Look a batch up. The matcher's whole terms and the index's paths are candidates in one competition."""
 
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
 from dataclasses import replace
-from itertools import compress, groupby, pairwise
-from typing import NamedTuple
+from functools import partial
+from itertools import groupby
 
 import numpy as np
 
 from hicu.decisions.findings import Finding
+from hicu.scorers.terms.lookup.candidate import Candidate
 from hicu.scorers.terms.lookup.note import NoteLookup
-from hicu.scorers.terms.lookup.paths import Candidate
-from hicu.scorers.terms.lookup.phrases import Phrase, Phraser
+from hicu.scorers.terms.lookup.phrases import Phrase, Phraser, positions
 from hicu.scorers.terms.matcher import Matcher
 from hicu.scorers.terms.mentions import Mentions
 from hicu.scorers.terms.prominence import TALK, may_list_a_diagnosis
@@ -26,6 +26,7 @@ _LEAST_STRENGTH = 0.85  # of each word of a whole term
 _LEAST_NEAR = 0.5
 _LEAST_GUESS = 0.12  # the support that a partial term needs
 _LONGEST_GUESSED = 6  # tokens of a statement
+_WIDEST = 62  # tokens from a term's first word to its last, as the bits of an integer
 
 
 def look_up_batch(
@@ -39,7 +40,7 @@ def look_up_batch(
     whole = _Terms(mentions, np.flatnonzero(is_whole), matcher)
     is_short = np.bincount(tokens.sentence)[tokens.sentence[mentions.first]] <= _LONGEST_GUESSED
     guessed = np.flatnonzero(usable & ~is_whole & is_short & (fit >= _LEAST_GUESS))
-    partial = _Terms(mentions, guessed[np.argsort(-fit[guessed], kind="stable")], matcher)
+    guesses = _Terms(mentions, guessed[np.argsort(-fit[guessed], kind="stable")], matcher)
 
     word_of = tokens.word.tolist()
     statement_of = tokens.sentence_in_text.tolist()
@@ -49,7 +50,7 @@ def look_up_batch(
 
     def look_up(statement: list[int], note: NoteLookup) -> None:
         phrases = phraser.phrases(statement)
-        note.add(phrases, list(map(whole.within, phrases)), list(map(partial.within, phrases)))
+        note.add(phrases, list(map(whole.within, phrases)), list(map(guesses.within, phrases)))
 
     # The list of diagnoses comes first. Where there is one, talk that has no bearing on it is left to the terms alone.
     for text, statements in groupby(phraser.statements(), lambda statement: tokens.text[statement[0]]):
@@ -72,59 +73,69 @@ def look_up_batch(
     return [[replace(one, code=hierarchy.name_of(system, one.code)) for one in note.findings()] for note in notes]
 
 
-class _Term(NamedTuple):
-    order: int
-    number: int
-    cost: float
-    tokens: list[int]  # one for each of its words that was found, the rarest first
-    is_exact: list[bool]
-
-
 class _Terms:
-    """Some mentions, to be had as candidates, in the order given."""
+    """Some mentions, to be had as candidates, in the order given. Each has a bit for each token from its first."""
 
     def __init__(self, mentions: Mentions, chosen: np.ndarray, matcher: Matcher) -> None:
         self._matcher = matcher
-        lengths = np.diff(matcher.index.terms.indptr)[mentions.term[chosen]]
-        is_fragment = matcher.index.has(Trait.LOOSE, mentions.term[chosen]) & (lengths == 1)
-        chosen = chosen[~is_fragment]
+        index = matcher.index
         terms = mentions.term[chosen]
-        of_traits = [cost * matcher.index.has(trait, terms) for trait, cost in _TRAIT_COSTS.items()]
-        costs = _TERM_COST + np.sum(of_traits, axis=0)
+        is_fragment = index.has(Trait.LOOSE, terms) & (index.terms.indptr[terms + 1] - index.terms.indptr[terms] == 1)
+        chosen, terms = chosen[~is_fragment], terms[~is_fragment]
+        costs = _TERM_COST + np.sum([cost * index.has(trait, terms) for trait, cost in _TRAIT_COSTS.items()], axis=0)
         starts, ends = (np.searchsorted(mentions.of_mention, chosen, side) for side in ("left", "right"))
-        _, entries = runs(starts, ends - starts)
-        tokens = mentions.of_token[entries].tolist()
-        is_exact = (mentions.of_strength[entries] == 1).tolist()
-        bounds = pairwise([0, *np.cumsum(ends - starts).tolist()])
-        self._by_rarest: dict[int, list[_Term]] = defaultdict(list)
-        for order, (term, cost, (start, end)) in enumerate(zip(terms.tolist(), costs.tolist(), bounds, strict=True)):
-            self._by_rarest[tokens[start]].append(_Term(order, term, cost, tokens[start:end], is_exact[start:end]))
+        owner, entries = runs(starts, ends - starts)
+        token = mentions.of_token[entries]
+        first = mentions.of_token[starts]
+        np.minimum.at(first, owner, token)
+        bits = 1 << np.minimum(token - first[owner], _WIDEST)
+        tokens, exact = np.zeros((2, len(chosen)), np.int64)
+        np.bitwise_or.at(tokens, owner, bits)
+        np.bitwise_or.at(exact, owner, bits * (mentions.of_strength[entries] == 1))
+        anchors = mentions.of_token[starts]
+        columns = (np.arange(len(terms)), terms, index.label[terms], costs, anchors, first, tokens, tokens & ~exact)
+        by_first = np.argsort(first, kind="stable")
+        self._firsts = first[by_first].tolist()
+        self._terms = list(zip(*(column[by_first].tolist() for column in columns), strict=True))
 
     def within(self, phrase: Phrase) -> list[Candidate]:
-        anchors = self._by_rarest.keys() & phrase.members
-        if not anchors:
+        members = phrase.members
+        nearby = self._terms[bisect_left(self._firsts, members[0]) : bisect_right(self._firsts, members[-1])]
+        if not nearby:
             return []
-        bit_of = {token: 1 << position for position, token in enumerate(phrase.members)}
+        held = phrase.everything if members[-1] - members[0] < len(members) else _as_bits(members)
         found = []
-        for term in sorted(term for token in anchors for term in self._by_rarest[token]):
-            bits = [bit_of.get(token, 0) for token in term.tokens]
-            if not all(bits):
+        for _, number, label, cost, anchor, first, tokens, inexact in sorted(nearby):
+            head = 1 << anchor - members[0]
+            tokens <<= first - members[0]
+            inexact <<= first - members[0]
+            if tokens & ~held:
                 continue
-            tokens = sum(set(bits))
-            is_loose_talk = term.cost > _TERM_COST and not tokens & ~phrase.ordinary
-            if tokens == bits[0] & phrase.idle or is_loose_talk:
+            if held != phrase.everything:
+                head, tokens, inexact = (_closed_up(bits, held) for bits in (head, tokens, inexact))
+            is_loose_talk = cost > _TERM_COST and not tokens & ~phrase.ordinary
+            if tokens == head & phrase.idle or is_loose_talk:
                 continue
-            code = self._matcher.labels[self._matcher.index.label[term.number]].rpartition(":")[2]
+            code = self._matcher.labels[label].rpartition(":")[2]
             if "-" not in code:  # a chapter or a section is too broad to complete
-                inexact = tokens & ~sum(set(compress(bits, term.is_exact)))
                 candidate = Candidate(
                     code=code,
-                    head=bits[0],
+                    head=head,
                     tokens=tokens,
-                    source=self._matcher.wording(term.number),
+                    covered=tokens,
+                    source=partial(self._matcher.wording, number),
                     inexact=inexact,
                     doubtful=inexact,
-                    cost=term.cost,
+                    cost=cost,
                 )
                 found.append(candidate.weigh(phrase))
         return found
+
+
+def _as_bits(members: list[int]) -> int:
+    return sum(1 << member - members[0] for member in members)
+
+
+def _closed_up(bits: int, held: int) -> int:
+    """The same tokens, counted among those that a phrase holds."""
+    return sum(1 << (held & (1 << position) - 1).bit_count() for position in positions(bits))

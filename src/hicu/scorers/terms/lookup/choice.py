@@ -1,8 +1,9 @@
 """Candidates compete for a phrase's words: the one that accounts for most wins, and a word names one finding."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
-from hicu.scorers.terms.lookup.paths import Candidate
+from hicu.scorers.terms.lookup.candidate import Candidate
 from hicu.scorers.terms.lookup.phrases import Joint, Phrase, stretch
 from hicu.scorers.terms.related import plain_words, word_set
 
@@ -23,11 +24,11 @@ _COORDINATED_REACH = 4  # tokens
 
 def winners(candidates: Sequence[Candidate], phrase: Phrase) -> list[Candidate]:
     """Best first."""
-    ranked = sorted(candidates, key=lambda candidate: -candidate.merit)
-    if len(phrase.segments) > 1:
-        local = _greedy([candidate for candidate in ranked if not phrase.joints_within(candidate.tokens)], phrase)
-        ranked = [one for one in ranked if _is_a_listed_metastasis(one, phrase) or _may_cross(one, local, phrase)]
-    return _greedy(ranked, phrase)
+    ranked = sorted(candidates, key=attrgetter("merit"), reverse=True)
+    crossing = {one for one in ranked if phrase.spans_a_joint(one.tokens)} if phrase.joined else ()
+    local = _greedy([one for one in ranked if one not in crossing], phrase)
+    barred = {one for one in crossing if not (_is_a_listed_metastasis(one, phrase) or _may_cross(one, local, phrase))}
+    return local if len(barred) == len(crossing) else _greedy([one for one in ranked if one not in barred], phrase)
 
 
 def _greedy(ranked: Sequence[Candidate], phrase: Phrase) -> list[Candidate]:
@@ -68,8 +69,6 @@ def _is_a_listed_metastasis(candidate: Candidate, phrase: Phrase) -> bool:
 def _may_cross(candidate: Candidate, local: Sequence[Candidate], phrase: Phrase) -> bool:
     """Whether a candidate may take words from several segments, given what each segment names by itself."""
     joints = phrase.joints_within(candidate.tokens)
-    if not joints:
-        return True
     rivals = [other for other in local if other.tokens & candidate.tokens]
     broken = [other for other in rivals if other.tokens & ~candidate.covered]
     if len(broken) == 1 and _shares_with(candidate, broken[0], phrase):
@@ -111,8 +110,7 @@ def _leaves_words_out(candidate: Candidate, phrase: Phrase) -> bool:
 
 def _names_both(candidate: Candidate) -> bool:
     """Its own wording joins two things, as "Nausea with vomiting" and "Hand, foot and mouth disease" do."""
-    wording = candidate.source if isinstance(candidate.source, str) else candidate.source.path
-    return " and " in wording or " with " in wording
+    return " and " in candidate.wording or " with " in candidate.wording
 
 
 def _shares_with(candidate: Candidate, neighbour: Candidate, phrase: Phrase) -> bool:

@@ -1,15 +1,17 @@
 """A release of ICD-10-CM as a coder has it on the desk: four indexes and the tabular list."""
 
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 
 from hicu.hierarchy.alphabetic_index import INDEX_NAMES, TABLE_COLUMNS, IndexName, code_in_release, index_lines
 from hicu.hierarchy.system import CodeSystem
 from hicu.scorers.terms import related
 from hicu.scorers.terms.lookup.completion import TabularList
-from hicu.scorers.terms.lookup.entries import IndexTree, main_term_words, vocabulary
+from hicu.scorers.terms.lookup.entries import IndexTree, Subterms, vocabulary
 from hicu.scorers.terms.lookup.everyday import everyday_lines
 from hicu.scorers.terms.lookup.paths import Walker
-from hicu.scorers.terms.lookup.prepared import Prepared
+from hicu.scorers.terms.lookup.prepared import NO_RECORDS, Prepared, Records
+from hicu.utils.memory import collector_paused
 
 _EVERYDAY: dict[IndexName, str] = {"diseases": "wordings.txt", "drugs": "drugs.txt", "external_causes": "causes.txt"}
 
@@ -17,17 +19,22 @@ _EVERYDAY: dict[IndexName, str] = {"diseases": "wordings.txt", "drugs": "drugs.t
 class Codebook:
     def __init__(self, system: CodeSystem, stored: Prepared | None = None) -> None:
         self.system = system
-        self.tabular = TabularList(system, stored.checksums if stored else None)
+        self.tabular = TabularList(system, stored)
         self._stored = stored
+        self._records = stored.records if stored else NO_RECORDS
         self.in_release = cache(lambda code: code_in_release(code, system))
 
     @cached_property
     def prepared(self) -> Prepared:
-        return self._stored or Prepared(main_term_words(_all_lines(self.system)), self.tabular.checksums)
+        if self._stored:
+            return self._stored
+        indexes = [index_lines(self.system, name) for name in INDEX_NAMES] + list(map(_everyday, _EVERYDAY))
+        records = chain(self.tabular.records(), *(_records_of(tuple(lines)) for lines in indexes))
+        return Prepared(Records.of(records), self.tabular.checksums)
 
     @cached_property
     def diseases(self) -> Walker:
-        return self._walker("diseases", neoplasms=IndexTree(index_lines(self.system, "neoplasms")))
+        return self._walker("diseases", neoplasms=self._tree("neoplasms"))
 
     @cached_property
     def drugs(self) -> Walker:
@@ -37,10 +44,22 @@ class Codebook:
     def external_causes(self) -> Walker:
         return self._walker("external_causes")
 
+    def _tree(self, name: IndexName) -> IndexTree:
+        return IndexTree(index_lines(self.system, name), self._records)
+
     def _walker(self, name: IndexName, neoplasms: IndexTree | None = None) -> Walker:
-        everyday = everyday_lines(_EVERYDAY[name], columns=len(TABLE_COLUMNS.get(name, ())))
-        known = self._stored.main_terms if self._stored else None
-        return Walker(IndexTree(index_lines(self.system, name), known), IndexTree(everyday, known), neoplasms)
+        return Walker(self._tree(name), IndexTree(_everyday(name), self._records), neoplasms)
+
+
+def _everyday(name: IndexName) -> list[str]:
+    return everyday_lines(_EVERYDAY[name], columns=len(TABLE_COLUMNS.get(name, ())))
+
+
+@lru_cache(maxsize=len(INDEX_NAMES) + len(_EVERYDAY))
+def _records_of(lines: tuple[str, ...]) -> list[tuple[str, Subterms]]:
+    """Most models have the same indexes, which take seconds to parse."""
+    with collector_paused():
+        return list(IndexTree(lines).top.records())
 
 
 def codebook_words(system: CodeSystem) -> list[str]:

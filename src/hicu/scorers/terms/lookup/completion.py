@@ -3,15 +3,16 @@
 import re
 import string
 import zlib
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from functools import cache, cached_property
 from itertools import chain, filterfalse
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hicu.hierarchy.system import CodeSystem
-from hicu.scorers.terms.lookup.titles import Words, essential_words, folded, taken_out
+from hicu.scorers.terms.lookup.prepared import Prepared
+from hicu.scorers.terms.lookup.titles import essential_words, folded, taken_out
 from hicu.scorers.terms.related import word_set
 
 SEVEN_CHARACTERS = 8  # with the dot
@@ -36,7 +37,7 @@ class Detail(NamedTuple):
 
     stated: frozenset[str]
     vague: frozenset[str]  # "ear" in "unspecified ear"
-    excluded: tuple[Words, ...]
+    excluded: list[list[str]]
     either: dict[str, str]  # each of two words that "and" or "or" joins, with the other
     is_other: bool
     is_default: bool
@@ -44,7 +45,15 @@ class Detail(NamedTuple):
     @property
     def named(self) -> frozenset[str]:
         """What it states, and the site of which only the side is unspecified."""
-        return self.stated | self.vague & word_set("site")
+        return self.stated | self.vague & word_set("site") if self.vague else self.stated
+
+    def to_record(self) -> list[Any]:
+        return [sorted(self.stated), sorted(self.vague), *self[2:]]
+
+    @classmethod
+    def from_record(cls, record: list[Any]) -> "Detail":
+        stated, vague, *rest = record
+        return cls(frozenset(stated), frozenset(vague), *rest)
 
 
 class Completed(NamedTuple):
@@ -67,7 +76,7 @@ def read_detail(title: str) -> Detail:
     return Detail(
         stated=frozenset(essential_words(text)),
         vague=frozenset(essential_words(" ".join(vague))),
-        excluded=tuple(words for words in excluded if words),
+        excluded=[list(words) for words in excluded if words],
         either={pair[side]: pair[1 - side] for pair in pairs if len(pair) == 2 for side in (0, 1)},
         is_other=bool(others),
         is_default=is_default,
@@ -77,10 +86,11 @@ def read_detail(title: str) -> Detail:
 class TabularList:
     """A "stem" is a code that is billable, or lacks only its seventh character."""
 
-    def __init__(self, system: CodeSystem, checksums: np.ndarray | None = None) -> None:
+    def __init__(self, system: CodeSystem, stored: Prepared | None = None) -> None:
         self.nodes = system.nodes
-        self._stored_checksums = checksums
-        self.detail = cache(lambda code: read_detail(self.nodes[code].title))
+        self._stored = stored
+        self.detail = cache(self._find_detail)
+        self._details = cache(self._find_details)
         self._stems = cache(self._find_stems)
         self._refinements = cache(self._find_refinements)
         self._category_words = cache(self._find_category_words)
@@ -106,8 +116,8 @@ class TabularList:
     @cached_property
     def checksums(self) -> np.ndarray:
         """Of each title without its case and punctuation, in the order of the sorted codes."""
-        if self._stored_checksums is not None:
-            return self._stored_checksums
+        if self._stored:
+            return self._stored.checksums
         return np.array([zlib.crc32(_letters(self.nodes[code].title)) for code in self._codes], np.uint32)
 
     @cached_property
@@ -136,53 +146,45 @@ class TabularList:
     def _complete(self, code: str, words: frozenset[str]) -> Completed:
         known = self.detail(code).stated | self.detail(code).vague
         stems = self._stems(code)
-        common = frozenset.intersection(*(self.detail(stem).stated | self.detail(stem).vague for stem in stems))
-        best = max(stems, key=lambda stem: self._fit(stem, known | common, words))
-        is_guess = bool(self._unsupported(best, known | common, words))
-        further = words - self.detail(best).named - word_set("says nothing")
-        supported = [
-            other
-            for other in (self._refinements(best) if further else ())
-            if self.detail(other).named & further
-            and not self._unsupported(other, known | self.detail(best).stated | self.detail(best).vague, words)
-        ]
-        best = max([best, *supported], key=lambda stem: self._fit(stem, known | common, words))
+        given = known | frozenset.intersection(*(detail.stated | detail.vague for detail in map(self.detail, stems)))
+        best = self._fittest(stems, given, words)
+        chosen = self.detail(best)
+        is_guess = bool(_unsupported(chosen, given, words))
+        if further := words - chosen.named - word_set("says nothing"):
+            said = known | chosen.stated | chosen.vague
+            supported = [
+                other
+                for other in self._refinements(best)
+                if self.detail(other).named & further and not _unsupported(self.detail(other), said, words)
+            ]
+            best = self._fittest([best, *supported], given, words)
         return Completed(best, (self.detail(best).stated - known) & words, is_guess)
 
-    def _unsupported(self, code: str, known: Set[str], words: Set[str]) -> set[str]:
-        detail = self.detail(code)
-        absent = detail.stated - known - words - word_set("assumed") - word_set("says nothing")
-        return {
-            word for word in absent if detail.either.get(word) not in words and detail.either.get(word) not in known
-        }
-
-    def _fit(self, code: str, known: Set[str], words: Set[str]) -> float:
-        detail = self.detail(code)
-        added = detail.stated - known - word_set("says nothing")
-        contradicted = sum(all(word in words for word in exclusion) for exclusion in detail.excluded)
-        return (
-            _WORD_GAIN * len((detail.named - known - word_set("says nothing")) & words)
-            + _WORD_GAIN * ("bilateral" in added & words) * 2  # it beats the two sides that make it up
-            - len(self._unsupported(code, known, words))
-            - _ASSUMED_COST * len((added - words) & word_set("assumed"))
-            - contradicted
-            - _TIE_BREAK * len((detail.stated & known) - words)
-            - _ASSUMED_COST * len(detail.vague - known - words - word_set("says nothing"))
-            - _OTHER_COST * detail.is_other
-            + _DEFAULT_GAIN * detail.is_default
-            + _TIE_BREAK * code.endswith(("9", "0"))
-        )
+    def _fittest(self, stems: list[str], known: frozenset[str], words: frozenset[str]) -> str:
+        if len(stems) == 1:
+            return stems[0]
+        return max(stems, key=lambda stem: _fit(self.detail(stem), known, words) + _TIE_BREAK * (stem[-1] in "09"))
 
     def _find_stems(self, code: str) -> list[str]:
         beneath = filterfalse(has_seventh_character, self.children.get(code, ()))
         return list(chain.from_iterable(map(self._stems, beneath))) or [code]
 
-    def _category_stems(self, code: str) -> list[str]:
-        category = code[:_CATEGORY_LENGTH]
-        return self._stems(category if category in self.nodes else code)
+    def records(self) -> Iterator[tuple[str, dict[str, list[Any]]]]:
+        """What to store: the details of each category's stems."""
+        for category in (code for code in self._codes if len(code) == _CATEGORY_LENGTH):
+            yield category, {stem: detail.to_record() for stem, detail in self._details(category).items()}
+
+    def _find_details(self, category: str) -> dict[str, Detail]:
+        """Of each stem of a category."""
+        if self._stored and (records := self._stored.records.get(category)):
+            return {stem: Detail.from_record(record) for stem, record in records.items()}
+        return {stem: read_detail(self.nodes[stem].title) for stem in self._stems(category) if stem in self.nodes}
+
+    def _find_detail(self, code: str) -> Detail:
+        return self._details(code[:_CATEGORY_LENGTH]).get(code) or read_detail(self.nodes[code].title)
 
     def _find_category_words(self, category: str) -> frozenset[str]:
-        details = map(self.detail, self._category_stems(category))
+        details = self._details(category).values()
         return frozenset().union(*(words for detail in details for words in (detail.named, *detail.excluded)))
 
     def _find_refinements(self, stem: str) -> list[str]:
@@ -192,13 +194,37 @@ class TabularList:
         sites = general.vague & word_set("site") - word_set("says nothing")  # "unspecified forearm" is a forearm
         return [
             other
-            for other in self._category_stems(stem)
-            if other != stem
-            and needed <= self.detail(other).stated
-            and sites <= self.detail(other).stated | self.detail(other).vague
-            and self.detail(other).is_other == general.is_other
+            for other, detail in self._details(stem[:_CATEGORY_LENGTH]).items()
+            if needed <= detail.stated
+            and other != stem
+            and sites <= detail.stated | detail.vague
+            and detail.is_other == general.is_other
             and (not general.is_other or other[:-1] == stem[:-1])
         ]
+
+
+def _unsupported(detail: Detail, known: frozenset[str], words: frozenset[str]) -> int:
+    """How many words of a title the note gives no ground for."""
+    absent = detail.stated.difference(known, words, word_set("assumed"), word_set("says nothing"))
+    if not detail.either:
+        return len(absent)
+    return sum(detail.either.get(word) not in words and detail.either.get(word) not in known for word in absent)
+
+
+def _fit(detail: Detail, known: frozenset[str], words: frozenset[str]) -> float:
+    empty = word_set("says nothing")
+    added = detail.stated - known - empty
+    return (
+        _WORD_GAIN * len((detail.named & words) - known - empty)
+        + _WORD_GAIN * ("bilateral" in added and "bilateral" in words) * 2  # it beats the two sides that make it up
+        - _unsupported(detail, known, words)
+        - _ASSUMED_COST * len((added - words) & word_set("assumed"))
+        - sum(map(words.issuperset, detail.excluded))
+        - _TIE_BREAK * len((detail.stated & known) - words)
+        - _ASSUMED_COST * len(detail.vague - known - words - empty)
+        - _OTHER_COST * detail.is_other
+        + _DEFAULT_GAIN * detail.is_default
+    )
 
 
 def _letters(title: str) -> bytes:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from hicu.hierarchy.alphabetic_index import TABLE_COLUMNS
 from hicu.scorers.terms.lexicon import Fit
+from hicu.scorers.terms.lookup.candidate import Candidate
 from hicu.scorers.terms.lookup.choice import winners
 from hicu.scorers.terms.lookup.codebook import Codebook
-from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Phrase, positions
 from hicu.scorers.terms.related import plain_words, word_set
 

@@ -1,42 +1,110 @@
 """An alphabetic index as a tree. An entry is parsed when a statement first reaches it, so loading is quick."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from hicu.hierarchy.alphabetic_index import IndexEntry
-from hicu.scorers.terms.lookup.titles import (
-    Title,
-    Words,
-    folded,
-    may_need_no_word,
-    may_start_with,
-    read_title,
-    title_words,
-)
+from hicu.scorers.terms.lookup.prepared import NO_RECORDS, Records
+from hicu.scorers.terms.lookup.titles import Title, Words, folded, read_title
 
 _PLACEHOLDER = re.compile(r"\bby (?:site|type|region|drug|substance|agent|cause|degree|animal)\b(?: and type| as .*)?")
 _TELLING_LETTERS = 13
+_WORTH_STORING = 4  # subterms
+_TOP = -1  # the line, and the level, above the main terms
 _ASIDE = re.compile(r"\s*\((?:[^()]|\([^()]*\))*\)")
 
 
-class Entry:
-    """A main term or subterm. `lines[start:end]` are the entries beneath it."""
+class Subterms(NamedTuple):
+    """The entries directly beneath one, by their lines in the index."""
 
-    def __init__(self, printed: IndexEntry, parent: "Entry | None", lines: Sequence[str], start: int, end: int) -> None:
-        self.printed = printed
+    by_first_word: dict[str, list[tuple[int, Sequence[str]]]]  # each with the words of one of its title's alternatives
+    wordless: list[int]  # "with", "specified NEC"
+    passable: list[int]  # with subterms, and the code of the entry above: "skin" under "Melanoma"
+
+
+_NO_SUBTERMS = Subterms({}, [], [])
+
+
+class Entry:
+    """A main term or subterm."""
+
+    def __init__(self, tree: "IndexTree", line: int, parent: "Entry | None") -> None:
+        self._tree = tree
+        self._line = line
+        self._beneath: dict[int, Entry] = {}
         self.parent = parent
-        self._lines = lines
-        self._beneath = range(start, end)
-        self.has_subterms = end > start
+        self.printed = IndexEntry(_TOP, "") if line == _TOP else IndexEntry.from_line(tree.lines[line])
+        self.has_subterms = line + 1 < len(tree.lines) and _level(tree.lines[line + 1]) > self.printed.level
         follows_link = parent is not None and parent.title.is_link and parent.title.alternatives == ((),)
-        self.title: Title = read_title(printed.title, is_main_term=parent is None, follows_link=follows_link)
+        self.title: Title = read_title(self.printed.title, parent is None, follows_link)
+
+    def subterm(self, line: int) -> "Entry":
+        if line not in self._beneath:
+            self._beneath[line] = Entry(self._tree, line, None if self._line == _TOP else self)
+        return self._beneath[line]
 
     @cached_property
-    def subterms(self) -> "Subterms":
-        return Subterms(self, self._lines, self._beneath, known={})
+    def subterms(self) -> Subterms:
+        if not self.has_subterms:
+            return _NO_SUBTERMS
+        stored = self._tree.stored.get(self._key)
+        return Subterms(*stored) if stored else self._parse_subterms()
+
+    def named(self, words: Words) -> "Entry | None":
+        """The subterm that a part of a reference names: the closest of those with no word that the part lacks."""
+        fitting = [
+            (len(needed), self.subterm(line))
+            for word in words
+            for line, needed in self.subterms.by_first_word.get(word, ())
+            if set(needed) <= set(words)
+        ]
+        return max(fitting, key=lambda option: (option[0], option[1].has_subterms))[1] if fitting else None
+
+    def records(self) -> Iterator[tuple[str, Subterms]]:
+        """What to store of this entry and of all beneath it."""
+        lines = self._lines_beneath()
+        if len(lines) >= _WORTH_STORING:
+            yield self._key, self.subterms
+        for line, following in pairwise([*lines, len(self._tree.lines)]):
+            if following - line > _WORTH_STORING:
+                yield from self.subterm(line).records()
+
+    @property
+    def _key(self) -> str:
+        return f"{self._tree.checksum}:{self._line}"
+
+    def _lines_beneath(self) -> list[int]:
+        lines, level = self._tree.lines, self.printed.level
+        found = []
+        for line in range(self._line + 1, len(lines)):
+            depth = _level(lines[line]) - level
+            if depth < 1:
+                break
+            if depth == 1:
+                found.append(line)
+        return found
+
+    def _parse_subterms(self) -> Subterms:
+        subterms = Subterms({}, [], [])
+        code_above = self.printed.codes[0] if len(self.printed.codes) == 1 else ""
+        for line in self._lines_beneath():
+            entry = self.subterm(line)
+            for words in filter(None, entry.title.alternatives):
+                subterms.by_first_word.setdefault(words[0], []).append((line, words))
+            has_code_above = len(entry.printed.codes) == 1 and code_above.startswith(entry.printed.codes[0])
+            if () in entry.title.alternatives:
+                subterms.wordless.append(line)
+            elif has_code_above and entry.has_subterms and not entry.title.is_link:
+                subterms.passable.append(line)
+        for word, listed in subterms.by_first_word.items() if self._line == _TOP else ():
+            line, needed = listed[0]
+            if len(listed) == 1 and _stands_alone(self.subterm(line), needed):
+                listed.append((line, (word,)))
+        return subterms
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -56,63 +124,11 @@ class Entry:
         return f"{self.parent.path} > {title}" if self.parent else title
 
 
-class Subterms:
-    """The entries directly beneath one. Each is parsed when a phrase first has a word of its title."""
-
-    def __init__(self, above: Entry, lines: Sequence[str], beneath: range, known: Mapping[str, str]) -> None:
-        """`known` has the words of some titles, with spaces between."""
-        self._parent = above if above.printed.level >= 0 else None
-        self._lines = lines
-        level = f"{above.printed.level + 1}\t"
-        starts = [number for number in beneath if lines[number].startswith(level)]
-        self._ends = dict(pairwise([*starts, beneath.stop]))
-        self._parsed: dict[int, Entry] = {}
-        self._by_first_word: dict[str, list[tuple[Entry, Words]]] = {}
-        self._lines_with: dict[str, list[tuple[int, str, Sequence[str]]]] = {}  # each with its title and words
-        self.wordless: list[Entry] = []  # "with", "specified NEC"
-        self.passable: list[Entry] = []  # with subterms, and the code of the entry above: "skin" under "Melanoma"
-        code_above = above.printed.codes[0] if len(above.printed.codes) == 1 else ""
-        for start in starts:
-            _, title, code, _ = lines[start].split("\t", 3)
-            words = known[title].split() if title in known else title_words(title)
-            line = (start, title, words)
-            for word in words:
-                self._lines_with.setdefault(word, []).append(line)
-            if may_need_no_word(words) and () in self._entry(start).title.alternatives:
-                self.wordless.append(self._entry(start))
-            elif code and code_above.startswith(code) and self._ends[start] > start + 1:
-                self.passable += [] if self._entry(start).title.is_link else [self._entry(start)]
-        self.words = self._lines_with.keys()
-
-    def starting_with(self, word: str) -> list[tuple[Entry, Words]]:
-        """Each entry with an alternative whose first word this is, and that alternative."""
-        if word not in self._by_first_word:
-            lines = self._lines_with.get(word, ())
-            entries = (self._entry(start) for start, title, words in lines if may_start_with(word, title, words))
-            found = [(entry, words) for entry in entries for words in entry.title.alternatives if words[:1] == (word,)]
-            if self._parent is None and len(found) == 1 and _stands_alone(*found[0]):
-                found.append((found[0][0], (word,)))
-            self._by_first_word[word] = found
-        return self._by_first_word[word]
-
-    def _entry(self, start: int) -> Entry:
-        if start not in self._parsed:
-            printed = IndexEntry.from_line(self._lines[start])
-            self._parsed[start] = Entry(printed, self._parent, self._lines, start + 1, self._ends[start])
-        return self._parsed[start]
-
-    def named(self, words: Words) -> Entry | None:
-        """The entry that a part of a reference names: the closest of those with no word that the part lacks."""
-        fitting = [
-            (len(needed), entry.has_subterms, entry)
-            for word in words
-            for entry, needed in self.starting_with(word)
-            if set(needed) <= set(words)
-        ]
-        return max(fitting, key=lambda option: option[:2])[2] if fitting else None
+def _level(line: str) -> int:
+    return int(line[: line.index("\t")])
 
 
-def _stands_alone(entry: Entry, words: Words) -> bool:
+def _stands_alone(entry: Entry, words: Sequence[str]) -> bool:
     """A long word that is a main term only with a qualifier ("Hypertriglyceridemia, essential") is one without."""
     return len(words) == 2 and len(words[0]) >= _TELLING_LETTERS and ", " in entry.printed.title
 
@@ -125,16 +141,13 @@ class Reference(NamedTuple):
 
 
 class IndexTree:
-    def __init__(self, lines: Sequence[str], known: Mapping[str, str] | None = None) -> None:
-        """`known` is what `main_term_words` gave, and only saves time."""
-        self._lines = lines
-        self._known = known or {}
+    def __init__(self, lines: Sequence[str], stored: Records = NO_RECORDS) -> None:
+        """`stored` may hold the `records` of these lines, and only saves time."""
+        self.lines = lines
+        self.stored = stored
+        self.checksum = zlib.crc32("".join(lines).encode())
+        self.top = Entry(self, _TOP, None)  # the main terms are its subterms
         self._references: dict[str, Reference | None] = {}
-
-    @cached_property
-    def main_terms(self) -> Subterms:
-        top = Entry(IndexEntry(-1, ""), None, self._lines, 0, len(self._lines))
-        return Subterms(top, self._lines, range(len(self._lines)), self._known)
 
     def follow(self, reference: str) -> Reference | None:
         if reference not in self._references:
@@ -145,7 +158,7 @@ class IndexTree:
         parts = [_PLACEHOLDER.sub("", part).strip() for part in reference.split(",")]
         words = [read_title(part, is_main_term=True).alternatives[0] for part in parts]
         has_qualifier = len(words) > 1 and parts[1] in ("chronic", "pathological")  # "Gout, chronic" is a main term
-        entry = self.main_terms.named(words[0] + words[1] if has_qualifier else words[0])
+        entry = self.top.named(words[0] + words[1] if has_qualifier else words[0])
         if entry is None or parts[0].startswith(("condition", "index to")):
             return None
         left: list[str] = []
@@ -160,18 +173,12 @@ class IndexTree:
 
 def _subterm(entry: Entry, part: str, words: Words) -> Entry | None:
     if words:
-        return entry.subterms.named(words)
+        return entry.named(words)
     wanted = read_title(part)
-    for subterm in entry.subterms.wordless if wanted.is_residual or wanted.is_link else ():
+    for subterm in map(entry.subterm, entry.subterms.wordless) if wanted.is_residual or wanted.is_link else ():
         if subterm.title.is_residual if wanted.is_residual else subterm.printed.title.startswith(part):
             return subterm
     return None
-
-
-def main_term_words(lines: Iterable[str]) -> dict[str, str]:
-    """The words of each main term's title, with spaces between."""
-    titles = (line.split("\t", 2)[1] for line in lines if line.startswith("0\t"))
-    return {title: " ".join(title_words(title)) for title in titles}
 
 
 def vocabulary(lines: Iterable[str]) -> set[str]:

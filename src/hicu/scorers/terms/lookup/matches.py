@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hicu.scorers.terms.lexicon import Fit
+from hicu.scorers.terms.lookup.candidate import Candidate
 from hicu.scorers.terms.lookup.choice import winners
 from hicu.scorers.terms.lookup.codebook import Codebook
 from hicu.scorers.terms.lookup.entries import Entry
-from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Joint, Phrase, positions
 
 SIDES = frozenset({"left", "right", "bilateral"})

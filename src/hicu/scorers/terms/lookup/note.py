@@ -7,13 +7,13 @@ from operator import or_
 
 from hicu.decisions.findings import Finding
 from hicu.scorers.terms import prominence
+from hicu.scorers.terms.lookup.candidate import Candidate
 from hicu.scorers.terms.lookup.codebook import Codebook
 from hicu.scorers.terms.lookup.completion import has_seventh_character
 from hicu.scorers.terms.lookup.drugs import DRUG_CODES, drug_findings
 from hicu.scorers.terms.lookup.elsewhere import GOOD_FIT, NOT_SO, Elsewhere, LookedUp
 from hicu.scorers.terms.lookup.entries import Entry
 from hicu.scorers.terms.lookup.matches import BEST_FIT, SIDES, Match, is_weak, matches
-from hicu.scorers.terms.lookup.paths import Candidate
 from hicu.scorers.terms.lookup.phrases import Phrase, positions
 from hicu.scorers.terms.lookup.plausibility import plausible, rightly_linked
 from hicu.scorers.terms.lookup.seventh import Course, course, extended
@@ -93,7 +93,9 @@ class NoteLookup:
             return None
         phrase = phrases[0]
         title = self._codebook.tabular.nodes[code].title
-        candidate = Candidate(code=code, head=1, tokens=phrase.everything, source=title)
+        candidate = Candidate(
+            code=code, head=1, tokens=phrase.everything, covered=phrase.everything, source=lambda: title
+        )
         return Match(
             candidate=candidate,
             phrase=phrase,
@@ -369,8 +371,8 @@ def names_a_mishap(candidate: Candidate, phrase: Phrase) -> bool:
 
 
 def _source(match: Match, code: str) -> str:
-    source = match.candidate.source
-    named = f"Index: {source.path}" if isinstance(source, Entry) else f'Term: "{source}"'
+    wording = match.candidate.wording
+    named = f"Index: {wording}" if isinstance(match.candidate.source, Entry) else f'Term: "{wording}"'
     if match.candidate.manifestation and code[:3] == match.candidate.manifestation[:3]:
         return f"{named} gives {match.indexed}, with this as its manifestation."
     if code == _CHRONIC_PAIN != match.indexed:

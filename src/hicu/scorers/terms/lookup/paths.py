@@ -1,24 +1,18 @@
 """Walk an index: every path whose essential words are in a phrase, through "see" references and tables."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from operator import itemgetter
 
-from hicu.hierarchy.alphabetic_index import TABLE_COLUMNS
 from hicu.scorers.terms.lexicon import Fit, Place
+from hicu.scorers.terms.lookup.candidate import INEXACT_COST, Candidate
 from hicu.scorers.terms.lookup.entries import Entry, IndexTree
 from hicu.scorers.terms.lookup.phrases import Phrase, positions, stretch
-from hicu.scorers.terms.lookup.titles import Words, essential_words, folded
-from hicu.scorers.terms.related import plain_words, word_set
+from hicu.scorers.terms.lookup.references import BEHAVIOURS, MOST_REFERENCES, SECONDARY, References, Route
+from hicu.scorers.terms.lookup.titles import Words
 
-# A candidate's merit is the weight of its tokens, each from 0.6 to 1, less these costs. Chosen on the dev sets.
-_OPTIONAL_SHARE = 0.9
-_INEXACT_COST = 0.12  # for a token that is only a variant of the entry's word, or implies it
-_GAP_COST = 0.3  # for each token between a candidate's words that it does not account for
-_LINKED_GAP_COST = 0.15
-_JOINT_COST = 0.05
+# What a path costs its candidate's merit. Chosen on the dev sets.
 _DEPTH_GAIN = 0.01  # the deepest of equal paths wins
 _EVERYDAY_GAIN = 0.13  # everyday wordings are there to correct the index
 _RESIDUAL_COST = 0.15
@@ -26,279 +20,208 @@ _EXCLUSION_GAIN = 0.05  # the note denies what the entry excludes: "migraine wit
 _PASSING_COST = 0.3  # a step whose words the phrase lacks, but which changes no code
 _SEE_ALSO_COST = 0.06
 _UNFINISHED_COST = 0.3  # a reference whose last words were not found
-_MOST_REFERENCES = 3
 _FARTHEST = 14  # tokens from the main term
 _EXACT, _SYNONYM, _IMPLIED = Fit.EXACT, Fit.SYNONYM, Fit.IMPLIED  # an enum is slow to give its members
 
-_BEHAVIOURS = dict(zip(plain_words("situ secondary benign uncertain malignant"), (2, 1, 3, 4, 0), strict=True))
-_UNSPECIFIED_BEHAVIOUR = TABLE_COLUMNS["neoplasms"].index("unspecified")
 
-
-@dataclass(slots=True, kw_only=True, eq=False)
-class Candidate:
-    """A code that some tokens of a phrase may name."""
-
-    code: str
-    head: int  # the token of the main term
-    tokens: int  # those that it needs
-    source: str | Entry
-    optional: int = 0  # those that it accounts for too
-    inexact: int = 0
-    doubtful: int = 0  # those of the inexact that are not listed synonyms either
-    linked: int = 0  # those that name a second condition, after "with" or "due to"
-    shared: int = 0  # those that belong to a neighbour as well, as "ulcers" in "gastric and duodenal ulcers"
-    is_causal: bool = False  # its link is "due to", which the note must state
-    cost: float = 0.0
-    gaps: int = 0
-    merit: float = 0.0
-    manifestation: str = ""
-
-    @property
-    def covered(self) -> int:
-        return self.tokens | self.optional
-
-    def weigh(self, phrase: Phrase) -> "Candidate":
-        if not self.optional and self.tokens & self.tokens - 1 == 0:  # a single token
-            self.merit = phrase.weights[self.tokens.bit_length() - 1] - _INEXACT_COST * bool(self.inexact) - self.cost
-            return self
-        between = stretch(self.tokens) & ~self.covered & ~phrase.cues
-        self.gaps = (between & ~phrase.modifiers).bit_count()
-        self.merit = (
-            phrase.weight(self.tokens)
-            + _OPTIONAL_SHARE * phrase.weight(self.optional)
-            - _INEXACT_COST * self.inexact.bit_count()
-            - (_LINKED_GAP_COST if self.linked else _GAP_COST) * self.gaps
-            - _JOINT_COST * len(phrase.joints_within(self.tokens))
-            - self.cost
-        )
-        return self
-
-
-class _Trail(NamedTuple):
+@dataclass(slots=True, eq=False)
+class _Trail:
     """How far a walk has come."""
 
     head: int
+    cost: float
+    column: int
     tokens: int = 0
     exact: int = 0
     synonymous: int = 0
     linked: int = 0
-    optional: frozenset[str] = frozenset()
-    cost: float = 0.0
+    optional: tuple[frozenset[str], ...] = ()
     is_linking: bool = False
     references: int = 0
     owed: Words = ()  # words of a reference, which count as said
-    column: int = 0
     needs_more: int = -1  # the tokens at a step that leads to a code only with further ones
     has_code: bool = False
     implied: tuple[int, ...] = ()  # for each word that several tokens imply, those tokens: a later step may choose
     is_causal: bool = False
 
-
-class _Found:
-    """What the walks through one phrase have found, and the least cost at which each has been where."""
-
-    def __init__(self) -> None:
-        self.candidates: list[Candidate] = []
-        self._costs: dict[tuple[Entry, int, Words, int, bool], float] = {}
-
-    def is_new(self, entry: Entry, trail: _Trail) -> bool:
-        key = (entry, trail.tokens, trail.owed, trail.column, trail.tokens == trail.needs_more)
-        cost = trail.cost + _INEXACT_COST * (trail.tokens & ~trail.exact).bit_count()
-        if self._costs.get(key, math.inf) <= cost:
-            return False
-        self._costs[key] = cost
-        return True
+    def copy(self) -> "_Trail":
+        """Spelt out, since `dataclasses.replace` takes ten times as long."""
+        return _Trail(
+            self.head, self.cost, self.column, self.tokens, self.exact, self.synonymous, self.linked, self.optional,
+            self.is_linking, self.references, self.owed, self.needs_more, self.has_code, self.implied, self.is_causal,
+        )  # fmt: skip
 
 
 class Walker:
     """`tree` is where references lead, and `neoplasms` the table that some of them name."""
 
     def __init__(self, tree: IndexTree, everyday: IndexTree, neoplasms: IndexTree | None = None) -> None:
-        self._tree = tree
-        self._starts = ((tree, 0.0), (everyday, -_EVERYDAY_GAIN))
-        self._neoplasms = neoplasms
-        self._onward: dict[Entry, frozenset[str]] = {}
+        self._tops = ((tree.top, 0.0), (everyday.top, -_EVERYDAY_GAIN))
+        self._references = References(tree, neoplasms)
 
     def candidates(self, phrase: Phrase, column: int = 0) -> list[Candidate]:
-        found = _Found()
+        walk = _Walk(phrase, self._references)
         places = phrase.places
-        best_first = sorted(places, key=lambda word: places[word][0].fit)
-        for tree, cost in self._starts:
-            main_terms = tree.main_terms
-            start = _Trail(head=0, cost=cost, column=column)
-            for word in filter(main_terms.words.__contains__, best_first):
-                for entry, words in main_terms.starting_with(word):
-                    if len(words) == 1 or (words[1] in places and all(map(places.__contains__, words))):
-                        self._start(entry, words, phrase, start, found)
-        return found.candidates
+        for top, cost in self._tops:
+            main_terms = top.subterms.by_first_word
+            fitting = [
+                (places[word][0].fit, line, words)
+                for word in filter(main_terms.__contains__, places)
+                for line, words in main_terms[word]
+                if len(words) == 1 or (words[1] in places and words[-1] in places)
+            ]
+            fitting.sort(key=itemgetter(0))
+            for _, line, words in fitting:
+                walk.start(top.subterm(line), words, cost, column)
+        return walk.candidates
 
-    def _start(self, entry: Entry, words: Words, phrase: Phrase, start: _Trail, found: _Found) -> None:
+
+class _Walk:
+    """Through one phrase."""
+
+    def __init__(self, phrase: Phrase, references: References) -> None:
+        self.candidates: list[Candidate] = []
+        self._phrase = phrase
+        self._places = phrase.places
+        self._references = references
+        self._least_costs: dict[tuple[Entry, int, Words, int, bool], float] = {}  # at which it has been where
+
+    def start(self, entry: Entry, words: Sequence[str], cost: float, column: int) -> None:
         """Walk from each token that can be a main term's first word."""
-        is_single = len(words) == 1
-        for place in phrase.places[words[0]]:
-            if is_single and (place.fit == _IMPLIED or (place.tokens & phrase.idle and self._ends(entry, phrase))):
+        phrase, is_single = self._phrase, len(words) == 1
+        for tokens, fit in self._places[words[0]]:
+            if is_single and fit == _IMPLIED:
                 continue
-            written = phrase.senses[place.tokens.bit_length() - 1].form
+            outlook = self._references.outlook(entry)
+            needs_more = not outlook.may_give_a_code or (is_single and tokens & phrase.idle)
+            if needs_more and outlook.words.isdisjoint(self._places):
+                continue
+            written = phrase.senses[tokens.bit_length() - 1].form
             gain = _DEPTH_GAIN * entry.printed.title.lower().startswith(written)  # scabies, not scabs
-            self._enter(
-                entry, words, _Trail(head=place.tokens, cost=start.cost - gain, column=start.column), phrase, found
-            )
+            self._enter(entry, words, _Trail(tokens, cost - gain, column))
 
-    def _ends(self, entry: Entry, phrase: Phrase) -> bool:
-        """Whether no word of the phrase leads on from an entry. This spares most walks."""
-        if entry not in self._onward:
-            self._onward[entry] = frozenset().union(*self._words_beyond(entry, _MOST_REFERENCES))
-        return phrase.places.keys().isdisjoint(self._onward[entry])
+    def _leads_on(self, entry: Entry) -> bool:
+        return not self._references.outlook(entry).words.isdisjoint(self._places)
 
-    def _words_beyond(self, entry: Entry, references: int) -> Iterator[Iterable[str]]:
-        yield entry.subterms.words
-        for subterm in (*entry.subterms.wordless, *entry.subterms.passable):
-            yield from self._words_beyond(subterm, references)
-        for reference in filter(None, (entry.printed.see, entry.printed.see_also) if references else ()):
-            target = self._tree_of(reference).follow(reference.removeprefix("Table of "))
-            if target:
-                yield from self._words_beyond(target.entry, references - 1)
-
-    def _tree_of(self, reference: str) -> IndexTree:
-        names_table = reference.startswith(("Neoplasm", "Table of Neoplasm"))
-        return self._neoplasms if self._neoplasms and names_table else self._tree
-
-    def _enter(self, entry: Entry, words: Words, trail: _Trail, phrase: Phrase, found: _Found) -> None:
-        """Step to an entry, if the phrase has its words."""
-        tokens = exact = synonymous = 0
-        implied = trail.implied
+    def _enter(self, entry: Entry, words: Sequence[str], trail: _Trail) -> None:
+        """Step to an entry, if the phrase has its words. The trail becomes this step's."""
+        places, before = self._places, trail.tokens
+        tokens = 0
         for word in words:
             if word in trail.owed:
                 continue
-            place = _nearest(phrase.places, word, trail.tokens | tokens or trail.head)
-            if place is None:
+            options = places.get(word)
+            if not options:
                 return
-            if place.fit == _IMPLIED and len(phrase.places[word]) > 1 and trail.tokens:
-                implied += (sum({option.tokens for option in phrase.places[word]}),)
+            so_far = before | tokens or trail.head
+            taken, fit = options[0] if len(options) == 1 else _nearest(options, so_far)
+            if stretch(taken | so_far).bit_count() > _FARTHEST:
+                return
+            if fit == _EXACT:
+                trail.exact |= taken
+            elif fit == _SYNONYM:
+                trail.synonymous |= taken
+            elif fit == _IMPLIED and len(options) > 1 and before:
+                trail.implied += (sum({option.tokens for option in options}),)
                 continue
-            tokens |= place.tokens
-            exact |= place.tokens if place.fit == _EXACT else 0
-            synonymous |= place.tokens if place.fit == _SYNONYM else 0
+            tokens |= taken
         title = entry.title
-        if title.excluded and all(word in phrase.places for word in title.excluded):
+        if title.excluded and all(map(places.__contains__, title.excluded)):
             return
-        is_linking = trail.is_linking or title.is_link
-        if is_linking and tokens and not tokens & ~trail.tokens and not trail.linked and not trail.references:
-            return
-        cost = trail.cost - _DEPTH_GAIN + (_RESIDUAL_COST if title.is_residual and words else 0)
-        needs_more = trail.needs_more
-        if title.excluded and all(word in phrase.denied for word in title.excluded):
-            cost -= _EXCLUSION_GAIN
+        if trail.is_linking or title.is_link:
+            if tokens and not tokens & ~before and not trail.linked and not trail.references:
+                return
+            trail.is_linking = True
+            trail.linked |= tokens & ~before
+            trail.is_causal |= title.is_causal
+        trail.cost -= _DEPTH_GAIN
+        if title.is_residual and words:
+            trail.cost += _RESIDUAL_COST
+        if title.excluded and self._phrase.denied.issuperset(title.excluded):
+            trail.cost -= _EXCLUSION_GAIN
         elif not words:
-            cost += _RESIDUAL_COST if title.is_residual else _DEPTH_GAIN * 2 * (not title.is_link)
-            needs_more = needs_more if title.is_default and not trail.has_code else trail.tokens
-        stepped = _Trail(
-            head=trail.head,
-            tokens=trail.tokens | tokens,
-            exact=trail.exact | exact,
-            synonymous=trail.synonymous | synonymous,
-            linked=trail.linked | (tokens & ~trail.tokens if is_linking else 0),
-            optional=trail.optional | title.optional if title.optional else trail.optional,
-            cost=cost,
-            is_linking=is_linking,
-            references=trail.references,
-            owed=tuple(word for word in trail.owed if word not in words) if trail.owed else (),
-            column=trail.column,
-            needs_more=needs_more,
-            has_code=trail.has_code or bool(entry.printed.codes),
-            implied=implied,
-            is_causal=trail.is_causal or title.is_causal,
-        )
-        self._visit(entry, stepped, phrase, found)
+            trail.cost += _RESIDUAL_COST if title.is_residual else _DEPTH_GAIN * 2 * (not title.is_link)
+            if trail.has_code or not title.is_default:
+                trail.needs_more = before
+        trail.tokens |= tokens
+        if title.optional:
+            trail.optional += (title.optional,)
+        if trail.owed:
+            trail.owed = tuple(word for word in trail.owed if word not in words)
+        if entry.printed.codes:
+            trail.has_code = True
+        self._visit(entry, trail)
 
-    def _visit(self, entry: Entry, trail: _Trail, phrase: Phrase, found: _Found) -> None:
-        if not found.is_new(entry, trail):
+    def _visit(self, entry: Entry, trail: _Trail) -> None:
+        tokens = trail.tokens
+        is_unfinished = tokens == trail.needs_more
+        key = (entry, tokens, trail.owed, trail.column, is_unfinished)
+        cost = trail.cost + INEXACT_COST * (tokens & ~trail.exact).bit_count()
+        if self._least_costs.get(key, math.inf) <= cost:
             return
+        self._least_costs[key] = cost
         printed = entry.printed
-        is_idle = trail.tokens & phrase.idle == trail.tokens == trail.head
-        if printed.codes and trail.tokens != trail.needs_more and not is_idle:
+        if printed.codes and not is_unfinished and not tokens & self._phrase.idle == tokens == trail.head:
             code = printed.codes[min(trail.column, len(printed.codes) - 1)]
             if code:
-                found.candidates.append(_candidate(code, entry, trail, phrase))
+                self.candidates.append(_candidate(code, entry, trail, self._phrase))
         if entry.has_subterms:
-            subterms = entry.subterms
-            for word in filter(subterms.words.__contains__, (*phrase.places, *trail.owed)):
-                for subterm, words in subterms.starting_with(word):
-                    if len(words) == 1 or words[1] in phrase.places or trail.owed:
-                        self._enter(subterm, words, trail, phrase, found)
-            for subterm in subterms.wordless:
-                if trail.owed or subterm.title.is_default or not self._ends(subterm, phrase):
-                    self._enter(subterm, (), trail, phrase, found)
-            for subterm in subterms.passable:
-                if not self._ends(subterm, phrase):
-                    passed = trail._replace(needs_more=trail.tokens, cost=trail.cost + _PASSING_COST)
-                    self._visit(subterm, passed, phrase, found)
-        if trail.references < _MOST_REFERENCES:
-            if printed.see:
-                self._follow(printed.see, trail, phrase, found)
-            if printed.see_also and _may_see_also(printed.see_also, phrase):
-                needs_more = trail.tokens if printed.codes else trail.needs_more
-                further = trail._replace(needs_more=needs_more, cost=trail.cost + _SEE_ALSO_COST)
-                self._follow(printed.see_also, further, phrase, found)
+            self._descend(entry, trail)
+        if (printed.see or printed.see_also) and trail.references < MOST_REFERENCES:
+            if route := self._references.see(printed.see):
+                self._follow(route, trail.copy())
+            route = self._references.see_also(printed.see_also)
+            if route and route.qualifiers <= self._places.keys():
+                further = trail.copy()
+                further.cost += _SEE_ALSO_COST
+                if printed.codes:
+                    further.needs_more = tokens
+                self._follow(route, further)
 
-    def _follow(self, reference: str, trail: _Trail, phrase: Phrase, found: _Found) -> None:
-        tree = self._tree_of(reference)
-        column = trail.column
-        if tree is self._neoplasms:
-            reference = reference.removeprefix("Table of ")
-            trail, column = _behaviour(reference, trail, phrase)
-        target = tree.follow(reference)
-        if target is None:
-            return
-        owed = target.words if tree is self._tree else tuple(w for w in target.words if w not in word_set("behaviour"))
-        followed = trail._replace(
-            references=trail.references + 1,
-            owed=owed,
-            column=column,
-            cost=trail.cost + _DEPTH_GAIN / 2,
-            optional=trail.optional | target.entry.all_optional,
-        )
-        self._visit(target.entry, followed, phrase, found)
+    def _descend(self, entry: Entry, trail: _Trail) -> None:
+        places, owed = self._places, trail.owed
+        by_first_word, wordless, passable = entry.subterms
+        if owed or not by_first_word.keys().isdisjoint(places.keys()):
+            for word in filter(by_first_word.__contains__, (*places, *owed)):
+                for line, words in by_first_word[word]:
+                    if len(words) == 1 or words[1] in places or words[1] in owed:
+                        self._enter(entry.subterm(line), words, trail.copy())
+        for subterm in map(entry.subterm, wordless):
+            if owed or subterm.title.is_default or self._leads_on(subterm):
+                self._enter(subterm, (), trail.copy())
+        for subterm in map(entry.subterm, passable):
+            if self._leads_on(subterm):
+                passed = trail.copy()
+                passed.needs_more = trail.tokens
+                passed.cost += _PASSING_COST
+                self._visit(subterm, passed)
 
+    def _follow(self, route: Route, trail: _Trail) -> None:
+        """The trail becomes the reference's."""
+        if route.column is not None:
+            trail.column = self._behaviour(route.column, trail)
+        trail.references += 1
+        trail.owed = route.words
+        trail.cost += _DEPTH_GAIN / 2
+        if route.entry.all_optional:
+            trail.optional += (route.entry.all_optional,)
+        self._visit(route.entry, trail)
 
-def _may_see_also(reference: str, phrase: Phrase) -> bool:
-    """A gout is not chronic, nor a fracture pathological, just because the index says to look there too."""
-    if reference.endswith(" elsewhere"):  # it only names the entry's manifestation code
-        return False
-    return reference.startswith("Neoplasm") or _qualifiers(reference) <= phrase.places.keys()
-
-
-@cache
-def _qualifiers(reference: str) -> frozenset[str]:
-    return word_set("qualifier").intersection(essential_words(folded(reference)))
-
-
-def _behaviour(reference: str, trail: _Trail, phrase: Phrase) -> tuple[_Trail, int]:
-    """The column of the table of neoplasms: the one that the phrase states, or else the reference's (I.C.2)."""
-    column = _column_named(reference)
-    nearby = phrase.segments_of(trail.tokens)
-    for word, stated in _BEHAVIOURS.items():
-        for place in phrase.places.get(word, ()):
-            is_stated = place.fit != _IMPLIED and (word != "malignant" or column != _BEHAVIOURS["secondar"])
-            if is_stated and (place.tokens & nearby or word == "situ"):
-                return trail._replace(tokens=trail.tokens | place.tokens, exact=trail.exact | place.tokens), stated
-    return trail, column
+    def _behaviour(self, column: int, trail: _Trail) -> int:
+        """The column of the table of neoplasms: the one that the phrase states, or else the reference's (I.C.2)."""
+        for word, stated in BEHAVIOURS.items():
+            for place in self._places.get(word, ()):
+                is_stated = place.fit != _IMPLIED and (word != "malignant" or column != SECONDARY)
+                if is_stated and (word == "situ" or place.tokens & self._phrase.segments_of(trail.tokens)):
+                    trail.tokens |= place.tokens
+                    trail.exact |= place.tokens
+                    return stated
+        return column
 
 
-@cache
-def _column_named(reference: str) -> int:
-    named = plain_words(reference.lower().replace(",", " "))
-    return next((column for word, column in _BEHAVIOURS.items() if word in named), _UNSPECIFIED_BEHAVIOUR)
-
-
-def _nearest(places: Mapping[str, Sequence[Place]], word: str, tokens: int) -> Place | None:
-    options = places.get(word)
-    if not options:
-        return None
-    place = options[0]
-    if len(options) > 1:
-        place = min(options, key=lambda place: stretch(place.tokens | tokens).bit_count() + place.fit)
-    return place if stretch(place.tokens | tokens).bit_count() <= _FARTHEST else None
+def _nearest(options: Sequence[Place], tokens: int) -> Place:
+    distances = [stretch(taken | tokens).bit_count() + fit for taken, fit in options]
+    return options[distances.index(min(distances))]
 
 
 def _candidate(code: str, entry: Entry, trail: _Trail, phrase: Phrase) -> Candidate:
@@ -308,16 +231,19 @@ def _candidate(code: str, entry: Entry, trail: _Trail, phrase: Phrase) -> Candid
             tokens |= min(
                 (1 << place for place in positions(options)), key=lambda one: stretch(one | tokens).bit_count()
             )
-    optional = phrase.having(trail.optional) & ~tokens if trail.optional else 0
+    optional = 0
+    for words in trail.optional:
+        optional |= phrase.having(words) & ~tokens
+    inexact = tokens & ~trail.exact
     return Candidate(
         code=code,
         head=trail.head,
         tokens=tokens,
+        covered=tokens | optional & phrase.segments_of(tokens) if optional else tokens,
         is_causal=trail.is_causal,
         source=entry,
-        optional=optional and optional & phrase.segments_of(tokens),
-        inexact=tokens & ~trail.exact,
-        doubtful=tokens & ~trail.exact & ~trail.synonymous,
+        inexact=inexact,
+        doubtful=inexact & ~trail.synonymous,
         linked=trail.linked,
         cost=trail.cost + (_UNFINISHED_COST if trail.owed else 0),
         manifestation=entry.printed.manifestation,

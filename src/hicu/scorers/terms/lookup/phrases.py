@@ -3,10 +3,12 @@
 A set of a phrase's tokens is an int, with one bit for each token.
 """
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from enum import IntEnum
-from functools import cache, cached_property
-from itertools import chain, compress, count, pairwise, repeat
+from functools import cache
+from itertools import chain, compress, pairwise, repeat
+from operator import add, attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +44,9 @@ _HISTORY, _DISEASE, _METASTASIS, _HYPERGLYCEMIA = plain_words("history disease m
 _BY_AN_ANIMAL = frozenset(plain_words("bitten stung scratched kicked"))
 _CROWD = 3  # words of a segment, bar modifiers
 _context = cache(Context)
-_PLACES = [{fit: (Place(1 << position, fit),) for fit in Fit} for position in range(_LONGEST)]
+_LINK = Joint.LINK.value
+_BITS = [1 << position for position in range(2 * _LONGEST)]  # a look-up may add words to a phrase
+_PLACES = [[(Place(bit, fit),) for fit in Fit] for bit in _BITS]
 
 
 def positions(tokens: int) -> Iterator[int]:
@@ -57,31 +61,44 @@ def stretch(tokens: int) -> int:
     return (1 << tokens.bit_length()) - (tokens & -tokens)
 
 
+def _marked(flags: Iterable[object]) -> int:
+    """The tokens whose flag is set."""
+    return sum(compress(_BITS, flags))
+
+
 class Phrase:
     def __init__(self, members: list[int], senses: list[Senses], joints: list[int], context: Context) -> None:
         self.members = members  # the tokens' numbers in the batch
         self.senses = senses
         self.joints = joints
         self.context = context
-        self.weights = [token.weight for token in senses]
         self.everything = (1 << len(members)) - 1
         self.cues = 0
-        self.idle = 0  # ordinary words among others, which name nothing by themselves
-        self.denied: Set[str] = frozenset()  # the words that the rest of its statement denies
-        self.places: dict[str, tuple[Place, ...]] = {}
-        places = self.places
-        modifiers = ordinary = 0
-        for position, token in enumerate(senses):
-            if token.is_modifier:
-                modifiers |= 1 << position
-            if token.is_ordinary:
-                ordinary |= 1 << position
-                self.idle |= token.is_nameless << position
-            by_fit = _PLACES[position]
-            for word, fit in token.words.items():
+        self.denied: frozenset[str] = frozenset()  # the words that the rest of its statement denies
+        _, _, words, self.weights, _, is_ordinary, is_modifier, is_nameless = zip(*senses, strict=True)
+        self.modifiers = _marked(is_modifier)
+        self.ordinary = _marked(is_ordinary)
+        self.idle = _marked(is_nameless)  # ordinary words among others, which name nothing by themselves
+        places: dict[str, tuple[Place, ...]] = {}
+        for by_fit, fits in zip(_PLACES, words, strict=False):
+            for word, fit in fits.items():
                 places[word] = places[word] + by_fit[fit] if word in places else by_fit[fit]
-        self.modifiers = modifiers
-        self.ordinary = ordinary
+        self.places = places
+        self._find_segments()
+
+    def _find_segments(self) -> None:
+        self.joined = _marked(self.joints) & ~1  # the tokens that start a segment, bar the first
+        self.segments = []
+        start = 1
+        for end in compress(_BITS, self.joints) if self.joined else ():
+            if end > start:
+                self.segments.append(end - start)
+            start = end
+        self.segments.append(self.everything + 1 - start)
+
+    def join(self, position: int, joint: Joint) -> None:
+        self.joints[position] = joint
+        self._find_segments()
 
     def add(self, word: str, tokens: int, fit: Fit = Fit.EXACT) -> None:
         self.places[word] = (*self.places.get(word, ()), Place(tokens, fit))
@@ -103,23 +120,18 @@ class Phrase:
 
     def having(self, words: frozenset[str]) -> int:
         """The tokens that stand for any of the words."""
-        tokens = 0
-        for word in self.places.keys() & words:
-            for place in self.places[word]:
+        places, tokens = self.places, 0
+        for word in filter(places.__contains__, words) if len(words) < len(places) else words.intersection(places):
+            for place in places[word]:
                 tokens |= place.tokens
         return tokens
 
     def words(self, tokens: int) -> set[str]:
-        return {word for word, places in self.places.items() for place in places if place.tokens & tokens}
-
-    @cached_property
-    def segments(self) -> list[int]:
-        starts = [0, *compress(count(1), self.joints[1:]), len(self.joints)]
-        return [(1 << end) - (1 << start) for start, end in pairwise(starts)]
+        return {word for word, places in self.places.items() for taken, _ in places if taken & tokens}
 
     @property
     def has_link(self) -> bool:
-        return Joint.LINK in self.joints
+        return _LINK in self.joints
 
     def segments_of(self, tokens: int) -> int:
         """Every token of the segments that hold any of these."""
@@ -128,6 +140,9 @@ class Phrase:
             if segment & tokens:
                 held |= segment
         return held
+
+    def spans_a_joint(self, tokens: int) -> bool:
+        return bool(self.joined & (1 << tokens.bit_length()) - 2 * (tokens & -tokens))
 
     def joints_within(self, tokens: int) -> list[int]:
         joints = self.joints[(tokens & -tokens).bit_length() : tokens.bit_length()]
@@ -140,7 +155,7 @@ class Phraser:
     def __init__(self, tokens: Tokens, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         senses = lexicon.senses(tokens.forms)
-        self._senses = [senses[form] for form in tokens.form.tolist()]
+        self._senses = list(map(senses.__getitem__, tokens.form.tolist()))
         self._folded = [*chain.from_iterable(reading.folded for reading in tokens.readings), "", ""]
         offsets = np.cumsum([0, *map(len, tokens.readings)])
         word = tokens.word + offsets[tokens.text]
@@ -148,6 +163,8 @@ class Phraser:
         self._joints = self._find_joints(word, tokens.clause).tolist()
         self._is_cue = (tokens.role & Role.CUE.value != 0).tolist()
         self._context = tokens.context.tolist()
+        self._parting = (tokens.context & _PARTING).tolist()
+        self._may_pair = self._find_pairs(word).tolist()
         self._named = np.flatnonzero(tokens.role & Role.HEADING.value == 0)
         self._sentence = tokens.sentence
 
@@ -160,6 +177,13 @@ class Phraser:
         np.maximum.at(joints, token[token < len(word)], of_word[joining][token < len(word)])
         return joints
 
+    def _find_pairs(self, word: np.ndarray) -> np.ndarray:
+        """For each token, whether its word may mean something else together with the next."""
+        folded = self._folded
+        is_compound = map(self._lexicon.index.forms.__contains__, map(add, folded, folded[1:]))
+        flags = (is_compound, map(_PAIRING.__contains__, folded), map("s".__eq__, folded[1:]))
+        return np.logical_or.reduce([np.frombuffer(bytes(flag), bool)[word] for flag in flags])
+
     def statements(self) -> Iterator[list[int]]:
         """The tokens of each statement in turn, bar those of a heading."""
         starts = np.flatnonzero(np.diff(self._sentence[self._named], prepend=-1)).tolist()
@@ -167,19 +191,24 @@ class Phraser:
         return (named[start:end] for start, end in pairwise([*starts, len(named)]))
 
     def has_any(self, statement: list[int], words: Set[str]) -> bool:
-        return not words.isdisjoint(chain.from_iterable(self._senses[token].words for token in statement))
+        senses = self._senses[statement[0] : statement[-1] + 1]
+        return not words.isdisjoint(chain.from_iterable(map(attrgetter("words"), senses)))
 
     def phrases(self, statement: list[int]) -> list[Phrase]:
-        phrases = [self._phrase(piece) for group in self._by_context(statement) for piece in _pieces(group)]
-        if len(phrases) > 1:
-            denied = {word for phrase in phrases if phrase.context & Context.DENIED for word in phrase.places}
-            for phrase in phrases:
-                phrase.denied = denied
+        groups = self._by_context(statement)
+        if len(groups) == 1 and len(statement) <= _LONGEST:
+            return [self._phrase(statement)]
+        phrases = [self._phrase(piece) for group in groups for piece in _pieces(group)]
+        denied = frozenset().union(*(phrase.places for phrase in phrases if phrase.context & Context.DENIED))
+        for phrase in phrases:
+            phrase.denied = denied
         return phrases
 
     def _by_context(self, members: list[int]) -> list[list[int]]:
         """A cue goes with the words that follow it, so that "history of stroke" stays whole."""
-        contexts = [self._context[token] & _PARTING for token in members if not self._is_cue[token]]
+        if not any(self._parting[members[0] : members[-1] + 1]):
+            return [members]
+        contexts = [self._parting[token] for token in members if not self._is_cue[token]]
         if len(set(contexts)) <= 1:
             return [members]
         if set(contexts) == {0, Context.OTHER_PERSON} and not contexts[0] and self.has_any(members, _BY_AN_ANIMAL):
@@ -188,26 +217,24 @@ class Phraser:
         context = contexts[-1]
         for token in reversed(members):
             if not self._is_cue[token]:
-                context = self._context[token] & _PARTING
+                context = self._parting[token]
             groups.setdefault(context, []).append(token)
         return sorted(group[::-1] for group in groups.values())
 
     def _phrase(self, members: list[int]) -> Phrase:
-        joints = [self._joints[token] for token in members]
-        if members[-1] - members[0] >= len(members):  # words of another context stand between some
+        columns: tuple[list[Any], ...] = (self._senses, self._joints, self._is_cue, self._may_pair)
+        first, end = members[0], members[-1] + 1
+        senses, joints, is_cue, may_pair = [column[first:end] for column in columns]
+        if end - first > len(members):  # words of another context stand between some
+            senses, joints, is_cue, may_pair = [list(map(column.__getitem__, members)) for column in columns]
             for position in range(1, len(members)):
                 if members[position] - members[position - 1] > 1:
                     joints[position] = joints[position] or Joint.COMMA
-        plain = next((token for token in members if not self._is_cue[token]), members[0])
-        phrase = Phrase(members, [self._senses[token] for token in members], joints, _context(self._context[plain]))
-        folded, listed = self._folded, self._lexicon.index.forms
-        for position, token in enumerate(members):
-            if self._is_cue[token]:
-                phrase.cues |= 1 << position
-            word = self._word[token]
-            first, second = folded[word], folded[word + 1]
-            if first in _PAIRING or second == "s" or first + second in listed:
-                self._read_with_next_word(phrase, position, word)
+        plain = first if all(is_cue) else members[is_cue.index(False)]
+        phrase = Phrase(members, senses, joints, _context(self._context[plain]))
+        phrase.cues = _marked(is_cue)
+        for position in compress(range(len(members)), may_pair):
+            self._read_with_next_word(phrase, position, self._word[members[position]])
         if _HISTORY in phrase.places and not phrase.context & Context.FAMILY:
             phrase.add("personal", phrase.places[_HISTORY][0].tokens, Fit.IMPLIED)
         content = phrase.everything & ~phrase.modifiers & ~phrase.cues
@@ -224,11 +251,11 @@ class Phraser:
         if first in _SPREAD and second == "to":
             phrase.remove(position)
             phrase.add(_METASTASIS, 1 << position)
-            phrase.joints[position] = Joint.LINK
+            phrase.join(position, Joint.LINK)
         elif first in _CAUSED and second == "to":
             phrase.remove(position)
             phrase.cues |= 1 << position
-            phrase.joints[position] = Joint.LINK
+            phrase.join(position, Joint.LINK)
         elif first in _POORLY and second == "controlled":  # the index codes such a diabetes as with hyperglycemia
             phrase.add(_HYPERGLYCEMIA, pair if has_neighbour else 1 << position, Fit.IMPLIED)
         elif second == "s":  # "Crohn's"
@@ -237,7 +264,7 @@ class Phraser:
             return
         elif first in _SIDES and second == "and" and third in _SIDES:
             phrase.add("bilateral", pair)
-            phrase.joints[position + 1] = Joint.NONE
+            phrase.join(position + 1, Joint.NONE)
         elif first in _SIDES and (second == "handed" or (second == "hand" and third.startswith("domin"))):
             phrase.remove(position)
         elif not phrase.joints[position + 1] and self._word[phrase.members[position + 1]] == word + 1:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from hicu.scorers.terms.lookup.paths import Candidate
+from hicu.scorers.terms.lookup.candidate import Candidate
 from hicu.scorers.terms.lookup.phrases import Joint, Phrase, positions
 from hicu.scorers.terms.related import plain_words
 
@@ -40,15 +40,19 @@ def plausible(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
         candidates = [candidate for candidate in candidates if not (is_organism and candidate.code.startswith("J1"))]
     if not phrase.places.keys().isdisjoint(_LOOK_ALIKES):
         candidates = [candidate for candidate in candidates if not _rests_on_a_look_alike(candidate, phrase)]
-    candidates = [one for one in candidates if one.code != _AFTER_TREATMENT or one.tokens.bit_count() > 2]
-    candidates = [one for one in candidates if one.code not in _OF_SOME_CANCER or _is_all_that_is_said(one, phrase)]
-    candidates = [one for one in candidates if not _is_small_talk(one, phrase)]
+    candidates = [
+        one
+        for one in candidates
+        if (one.code != _AFTER_TREATMENT or one.tokens.bit_count() > 2)
+        and (one.code not in _OF_SOME_CANCER or _is_all_that_is_said(one, phrase))
+        and (one.tokens & ~phrase.ordinary or not _is_small_talk(one, phrase))
+    ]
     return _of_one_behaviour(candidates, phrase)
 
 
 def _is_small_talk(candidate: Candidate, phrase: Phrase) -> bool:
     """Words that name nothing alone name nothing together: "good condition", "physical examination"."""
-    if candidate.tokens & ~phrase.ordinary or candidate.code.startswith(_COUNSELLING):
+    if candidate.code.startswith(_COUNSELLING):
         return False
     return all(phrase.senses[position].is_nameless for position in positions(candidate.tokens))
 
@@ -58,14 +62,14 @@ def _is_all_that_is_said(candidate: Candidate, phrase: Phrase) -> bool:
 
 
 def _rests_on_a_look_alike(candidate: Candidate, phrase: Phrase) -> bool:
-    wording = (candidate.source if isinstance(candidate.source, str) else candidate.source.path).lower()
+    wording = candidate.wording.lower()
     written = (phrase.senses[position].form.removesuffix("s") for position in positions(candidate.tokens))
     return any(word in _LOOK_ALIKES and re.search(_LOOK_ALIKES[word], wording) for word in written)
 
 
 def _of_one_behaviour(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
     """A cancer is no tumour of unknown behaviour, and "metastatic lung cancer" is a primary and a metastasis."""
-    if "malignant" not in phrase.places and not phrase.places.keys() & _METASTATIC:
+    if "malignant" not in phrase.places and phrase.places.keys().isdisjoint(_METASTATIC):
         return candidates
     metastatic = phrase.having(_METASTATIC)
     malignant = phrase.having(frozenset({"malignant"})) & ~metastatic

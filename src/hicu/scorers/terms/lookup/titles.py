@@ -1,11 +1,10 @@
 """What an index entry's title asks of a statement (Official Guidelines I.A.7 and I.A.15)."""
 
 import re
-from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from hicu.scorers.terms.related import plain_words, synonyms, word_set
+from hicu.scorers.terms.related import synonyms, word_set
 from hicu.text.languages import language_of
 from hicu.text.numerals import NUMBERED, arabic
 from hicu.text.spelling import american, uninflector
@@ -27,10 +26,6 @@ _CAUSAL = re.compile(r"(?:due to|following|caused by|from)\b")
 _JOINING = re.compile(r"\b(?:associated with|complicated by|caused by|involving|affecting|complicating|classified)\b")
 _OR = re.compile(r"\b(?:and/or|or)\b")
 _ACRONYM = re.compile(r"\b(?!NEC\b|NOS\b|[IVX]+[ABC]?\b)([A-Z]{2,6})\b")
-_OPENINGS = frozenset(  # the first words of titles that need no word
-    plain_words("specified other unspecified without not except nec nos associated complicated caused involving")
-    + plain_words("affecting complicating classified disorder meaning")
-)
 _SHARED_LETTERS = 4  # at the start of two forms of one word
 _LIST_LENGTH = 3
 _NEEDS_AN_ORGAN = ("failure,", "disease,", "disorder,", "insufficiency,")  # "failure, kidney" is one condition
@@ -79,25 +74,7 @@ def _essential(word: str) -> str:
 
 
 @lru_cache(maxsize=50_000)
-def title_words(printed: str) -> Words:
-    """Without parsing a title: every word that it could need."""
-    return essential_words(folded(_BRACKETED.sub(" ", printed) if "(" in printed else printed))
-
-
-def may_start_with(word: str, printed: str, words: Sequence[str]) -> bool:
-    """Without parsing a title: whether one of its `title_words` could be the first of an alternative."""
-    if word == words[0] or "," in printed or _OR.search(printed) or not printed[0].isalpha():
-        return True
-    return may_need_no_word(words) or words[0] in word_set("understood")
-
-
-def may_need_no_word(words: Sequence[str]) -> bool:
-    """Judged by a title's `title_words`."""
-    return not words or words[0] in _OPENINGS
-
-
-@lru_cache(maxsize=50_000)
-def read_title(printed: str, *, is_main_term: bool = False, follows_link: bool = False) -> Title:
+def read_title(printed: str, is_main_term: bool = False, follows_link: bool = False) -> Title:
     """`follows_link` is for an entry under "with", where a comma means "or"."""
     text = folded(printed)
     text, asides = taken_out(_BRACKETED, text)
