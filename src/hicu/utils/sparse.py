@@ -109,6 +109,10 @@ def order_within(groups: np.ndarray, scores: np.ndarray) -> np.ndarray:
     bits = (np.float32(0) - scores.astype(np.float32)).view(np.int32)
     rising = bits ^ (bits >> 31 & 0x7FFFFFFF)  # integers in the order of those floats
     position = np.arange(len(scores))
+    position_bits = len(scores).bit_length()
+    if groups.max(initial=0) < _LOW_HALF >> position_bits:  # then all three fit in one key
+        keys = (groups.astype(np.int64) << 32) + rising << position_bits | position
+        return np.sort(keys) & (1 << position_bits) - 1
     by_score = np.sort(rising.astype(np.int64) << 32 | position) & _LOW_HALF
     return by_score[np.sort(groups[by_score].astype(np.int64) << 32 | position) & _LOW_HALF]
 

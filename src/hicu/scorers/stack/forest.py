@@ -1,8 +1,7 @@
 """Run LightGBM's trees with NumPy, which spares a model that only predicts the second that LightGBM takes to import.
 
-The method is QuickScorer's (Lucchese et al., 2015). A tree's leaves are the bits of a word, from left to right. A split
-that sends a row to the right clears the bits of its left side, and the row ends in the first leaf that is left. So each
-feature has a table, from how many of its thresholds a value exceeds to the bits that are left of each tree.
+Candidates go through the trees together, each as one bit of a row. A split is such a row, with the bits set of the
+candidates that go right, and so is each node, with those that reach it. A level of all the trees is then two steps.
 """
 
 from collections.abc import Sequence
@@ -10,17 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-MOST_LEAVES = 32
-_ALL_LEAVES = np.uint32(2**MOST_LEAVES - 1)
-_CELLS_AT_ONCE = 60_000  # rows x trees: few enough to stay in the processor's cache
+_LEAF_BITS = 5
+MOST_LEAVES = 2**_LEAF_BITS
+_WORD = 64  # bits
+_AT_ONCE = 64 * _WORD  # candidates: few enough to stay in the processor's cache
+_LEAVES_WITH_BIT = [np.flatnonzero(np.arange(MOST_LEAVES) >> bit & 1) for bit in range(_LEAF_BITS)]
 
 
 class Tree(NamedTuple):
-    """Each split's feature, threshold and the leaves of its left side; then the leaves' values, from left to right."""
+    """Each split's feature, threshold and children, then the leaves' values. A child is a split, or ~ a leaf."""
 
     features: list[int]
     thresholds: list[float]
-    left_leaves: list[int]
+    lefts: list[int]
+    rights: list[int]
     values: list[float]
 
 
@@ -34,50 +36,77 @@ def _parse_tree(fields: dict[str, str]) -> Tree:
     features, lefts, rights = (
         list(map(int, fields[name].split())) for name in ("split_feature", "left_child", "right_child")
     )
-    leaf_values = list(map(float, fields["leaf_value"].split()))
-    left_leaves = [0] * len(features)
-    values: list[float] = []
-
-    def leaves_under(node: int) -> int:
-        if node < 0:  # the complement of a leaf's number
-            values.append(leaf_values[~node])
-            return 1 << len(values) - 1
-        left_leaves[node] = leaves_under(lefts[node])
-        return left_leaves[node] | leaves_under(rights[node])
-
-    leaves_under(0 if features else ~0)
-    return Tree(features, list(map(float, fields["threshold"].split())), left_leaves, values)
+    thresholds, values = (list(map(float, fields[name].split())) for name in ("threshold", "leaf_value"))
+    return Tree(features, thresholds, lefts, rights, values)
 
 
 class Forest:
+    """Its nodes are numbered with every tree's leaves first, and then the splits."""
+
     def __init__(self, trees: Sequence[Tree]) -> None:
-        tree = np.repeat(np.arange(len(trees)), [len(one.features) for one in trees])
-        feature = np.array([number for one in trees for number in one.features], np.int64)
-        threshold = _rounded_down(np.array([value for one in trees for value in one.thresholds]))
-        survivors = ~np.array([leaves for one in trees for leaves in one.left_leaves], np.uint32)
-        self._tables = []
-        for number in np.unique(feature).tolist():
-            splits = np.flatnonzero(feature == number)
-            thresholds, place = np.unique(threshold[splits], return_inverse=True)
-            table = np.full((len(thresholds) + 1, len(trees)), _ALL_LEAVES)
-            np.bitwise_and.at(table, (place + 1, tree[splits]), survivors[splits])
-            self._tables.append((number, thresholds, np.bitwise_and.accumulate(table)))
         self._values = np.array([one.values + [0.0] * (MOST_LEAVES - len(one.values)) for one in trees]).ravel()
         self._first_leaf = MOST_LEAVES * np.arange(len(trees))
+        splits = np.array([len(one.features) for one in trees])
+        first_split = len(self._values) + np.cumsum(splits) - splits
+        self._roots = np.where(splits > 0, first_split, self._first_leaf)
+        self._nodes = len(self._values) + splits.sum()
+
+        def numbered(children: list[int]) -> np.ndarray:
+            child = np.array(children, np.int64)
+            return np.where(child < 0, self._first_leaf.repeat(splits) + ~child, first_split.repeat(splits) + child)
+
+        left = numbered([child for one in trees for child in one.lefts])
+        right = numbered([child for one in trees for child in one.rights])
+        feature = np.array([number for one in trees for number in one.features], np.int64)
+        threshold = _rounded_down(np.array([value for one in trees for value in one.thresholds]))
+        # Many splits ask the same question of a feature.
+        _, asker, question = np.unique(feature << 32 | threshold.view(np.uint32), True, True)
+        self._thresholds = threshold[asker, None]
+        asked, starts, counts = np.unique(feature[asker], return_index=True, return_counts=True)
+        self._questions = list(
+            zip(asked.tolist(), map(slice, starts.tolist(), (starts + counts).tolist()), strict=True)
+        )
+
+        self._levels = []
+        nodes = self._roots
+        while len(nodes := nodes[nodes >= len(self._values)]):
+            split = nodes - len(self._values)
+            self._levels.append((nodes, question[split], left[split], right[split]))
+            nodes = np.append(left[split], right[split])
 
     def margins(self, features: np.ndarray) -> np.ndarray:
         """The sum of the trees for each column of `features`, which is 32-bit floats of features by candidates."""
-        size, trees = features.shape[1], len(self._first_leaf)
-        exceeded = [thresholds.searchsorted(features[number]) for number, thresholds, _ in self._tables]
-        margins = np.empty(size)
-        step = _CELLS_AT_ONCE // trees + 1
-        for start in range(0, size, step):
-            left = np.full((min(step, size - start), trees), _ALL_LEAVES)
-            for places, (_, _, table) in zip(exceeded, self._tables, strict=True):
-                left &= table.take(places[start : start + step], axis=0)
-            leaf = np.bitwise_count((left - 1) & ~left)  # the zeros below the lowest bit
-            margins[start : start + step] = self._values.take(self._first_leaf + leaf).sum(axis=1)
+        margins = np.empty(features.shape[1])
+        for start in range(0, len(margins), _AT_ONCE):
+            part = features[:, start : start + _AT_ONCE]
+            leaves = self._leaves(self._answers(part))[:, : part.shape[1]]
+            margins[start : start + _AT_ONCE] = self._values.take(self._first_leaf[:, None] + leaves).sum(axis=0)
         return margins
+
+    def _answers(self, features: np.ndarray) -> np.ndarray:
+        """For each question, the candidates that go right."""
+        size = features.shape[1]
+        answers = np.zeros((len(self._thresholds), -(-size // _WORD)), np.uint64)
+        as_bytes = answers.view(np.uint8)[:, : -(-size // 8)]
+        for feature, questions in self._questions:
+            as_bytes[questions] = np.packbits(features[feature] > self._thresholds[questions], axis=1)
+        return answers
+
+    def _leaves(self, answers: np.ndarray) -> np.ndarray:
+        """Trees by candidates: the number of the leaf that each ends in."""
+        reach = np.zeros((self._nodes, answers.shape[1]), np.uint64)
+        reach[self._roots] = ~np.uint64(0)
+        for nodes, questions, left, right in self._levels:
+            here = reach.take(nodes, axis=0)
+            going_right = here & answers.take(questions, axis=0)
+            reach[right] = going_right
+            reach[left] = here ^ going_right
+        by_tree = reach[: len(self._values)].reshape(len(self._roots), MOST_LEAVES, -1)
+        leaves = np.zeros((len(self._roots), answers.shape[1] * _WORD), np.uint8)
+        for bit, with_bit in enumerate(_LEAVES_WITH_BIT):
+            has_bit = np.bitwise_or.reduce(by_tree.take(with_bit, axis=1), axis=1)
+            leaves |= np.unpackbits(has_bit.view(np.uint8), axis=1) * np.uint8(1 << bit)
+        return leaves
 
 
 def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
