@@ -1,16 +1,20 @@
 """What only saves time must give what the long way gives."""
 
 import random
+from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from hicu.coder.coder import model_of
 from hicu.hierarchy.alphabetic_index import IndexEntry
+from hicu.scorers.terms.index import TermIndex
 from hicu.scorers.terms.lookup.entries import IndexTree
 from hicu.scorers.terms.lookup.prepared import Records
 from hicu.scorers.terms.matcher import Matcher
 from hicu.scorers.terms.mentions import _least_of_best
 from hicu.scorers.terms.scorer import TermsScorer
+from hicu.scorers.terms.wording import Wording
 from hicu.text.tokens import WORD, find_words
 
 TEXTS = ["Essential (primary) hypertension", "Other specified hypothyroidism", "Pancreatic cysts. Denies coughing."]
@@ -55,3 +59,15 @@ def test_the_least_of_each_rows_best_values():
     wanted = chance.integers(1, 8, 42)
     expected = [min(sorted(values[rows == row], reverse=True)[: wanted[row]]) for row in rows]
     assert _least_of_best(rows, values, wanted).tolist() == expected
+
+
+def test_a_terms_words_stay_heaviest_first_whatever_is_done_with_them(tmp_path):
+    titles = ["acute pain", "acute gout", "acute otitis media"]
+    index, _ = TermIndex.build([(n, Wording(tuple(title.split()), 0)) for n, title in enumerate(titles)], [], "english")
+    order = index.terms.indices.tolist()
+    assert [index.words[word] for word in order[:2]] == ["pain", "acut"]
+    assert index.words_of_terms().sign().sum() == 7
+    with pytest.raises(ValueError):
+        index.terms.sign()
+    replace(index, terms=index.terms.sorted_indices()).save(tmp_path)
+    assert TermIndex.load(tmp_path).terms.indices.tolist() == order

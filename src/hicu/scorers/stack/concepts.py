@@ -31,7 +31,7 @@ class ConceptIndex:
         words = [first_forms.get(number, word) for number, word in enumerate(index.words)]
         names = sorted({name for word in words for name in parts.concepts(word)})
         numbers = {name: number for number, name in enumerate(names)}
-        terms = (index.terms.sign() @ _of_words(words, parts, numbers)).sign()
+        terms = (index.words_of_terms() @ _of_words(words, parts, numbers)).sign()
         terms.sort_indices()
         # Learnt terms are not counted: a concept's weight must not tell which texts had it.
         listed, labels = terms[np.flatnonzero(is_listed)], len(training.resources.labels)

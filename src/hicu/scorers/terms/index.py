@@ -15,7 +15,7 @@ from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
 from hicu.scorers.terms.spellings import Spellings
 from hicu.scorers.terms.wording import Trait, Wording, is_acronym
 from hicu.text.spelling import uninflector
-from hicu.utils.sparse import Matrix, kept, row_of_entries
+from hicu.utils.sparse import Matrix, kept, order_within, row_of_entries, with_data
 
 UNLISTED_IDF = 0.7
 _KEY_SHARE = 0.7  # of a term's weight: the rarest words that hold this much are those by which it is found
@@ -33,6 +33,13 @@ class Sources(NamedTuple):
 
     learnt: np.ndarray  # the term that each learnt wording became
     texts: list[str]  # each term as it was first written
+
+
+class Keys(NamedTuple):
+    """Only the rarer words of each term. The commonest stand in too many terms to search by."""
+
+    terms: Matrix  # (V, M) each word's part of its term's keys
+    share: np.ndarray  # (M,) the keys' share of their term's weight
 
 
 class _Collector:
@@ -78,6 +85,10 @@ class TermIndex:
     traits: np.ndarray  # (M,)
     initials: np.ndarray  # (M,) see `packed_letters`
     stored_spellings: Spellings | None = None
+
+    def __post_init__(self) -> None:
+        """Several of SciPy's methods sort a matrix's columns in place, which must fail rather than lose their order."""
+        self.terms.indices.setflags(write=False)
 
     @classmethod
     def build(
@@ -125,16 +136,17 @@ class TermIndex:
         """(M,) the summed idf of each term's words."""
         return np.bincount(row_of_entries(self.terms), self.idf[self.terms.indices]).astype(np.float32)
 
-    @cached_property
-    def keys(self) -> Matrix:
-        """(V, M) only the rarer words of each term. The commonest stand in too many terms to search by."""
-        before = np.cumsum(self.terms.data, dtype=np.float64) - self.terms.data
-        before_in_term = before - before[self.terms.indptr[:-1]][row_of_entries(self.terms)]
-        return kept(self.terms, before_in_term < _KEY_SHARE).T.tocsr()
+    def words_of_terms(self) -> Matrix:
+        """(M, V) 1 for each word of each term."""
+        return with_data(self.terms, np.ones_like(self.terms.data)).sorted_indices()
 
     @cached_property
-    def key_share(self) -> np.ndarray:
-        return self.keys.sum(axis=0)
+    def keys(self) -> Keys:
+        before = np.cumsum(self.terms.data, dtype=np.float64) - self.terms.data
+        before_in_term = before - before[self.terms.indptr[:-1]][row_of_entries(self.terms)]
+        keys = kept(self.terms, before_in_term < _KEY_SHARE)
+        share = keys.sum(axis=1)
+        return Keys(with_data(keys, keys.data / share[row_of_entries(keys)]).T.tocsr(), share)
 
     @cached_property
     def spellings(self) -> Spellings:
@@ -154,7 +166,19 @@ class TermIndex:
     def load(cls, folder: Path) -> "TermIndex":
         arrays = read_arrays(folder / "terms.safetensors")
         arrays["idf"] = arrays.pop("rarity")
+        arrays["terms"] = _heaviest_first(arrays["terms"])
         return cls(**read_json(folder / "terms.json"), **arrays, stored_spellings=Spellings.load(folder))
+
+
+def _heaviest_first(terms: Matrix) -> Matrix:
+    """Some stacks were saved with each term's words in the order of their numbers."""
+    rises = np.flatnonzero(np.diff(terms.data) > 0) + 1
+    starts_term = np.zeros(terms.nnz + 1, bool)
+    starts_term[terms.indptr] = True
+    if starts_term[rises].all():
+        return terms
+    order = order_within(row_of_entries(terms), terms.data)
+    return Matrix((terms.data[order], terms.indices[order], terms.indptr), shape=terms.shape)
 
 
 def _idf(labels: np.ndarray, words: np.ndarray, size: int) -> np.ndarray:

@@ -18,7 +18,9 @@ from hicu.utils.sparse import Matrix, group_max, ranks_within, row_of_entries, r
 # Chosen on the dev sets of CodiEsp, BC5CDR and TAC 2017.
 LEAST_SHARE = 0.45  # of a term's key words, for it to be tried in a sentence
 _LEAST_SHARE_IN_A_PHRASE = 0.3
+_FRAGMENT_DISCOUNT = 2 / 3  # of the least share, in a short sentence of a longer text
 _PHRASE_TOKENS = 6
+_SHORT_TEXT_TOKENS = 30
 _TERMS_TRIED = 30  # in a sentence, and two more for each of its tokens
 _LONG_TERM_POWER = 0.25  # of terms that are equally present, the weightier is tried first
 _ANCHORS = 3  # occurrences of a term's rarest word that are tried in one sentence
@@ -142,20 +144,28 @@ class _Search:
         index, hits = self.index, self.hits
         lengths = np.diff(self.sentence_starts)
         shape = (len(lengths), hits.shape[0])
-        shares = _maxima(self.sentence[hits.indices], row_of_entries(hits), hits.data, shape) @ index.keys
-        least = np.where(lengths <= _PHRASE_TOKENS, _LEAST_SHARE_IN_A_PHRASE, least_share).astype(np.float32)
-        needed = np.repeat(least, np.diff(shares.indptr)) * index.key_share[shares.indices]
-        likely = np.flatnonzero(shares.data >= needed)
-        rows = np.repeat(np.arange(len(lengths)), np.diff(np.searchsorted(likely, shares.indptr)))
-        terms = shares.indices[likely]
-        share = shares.data[likely]
-        promise = share * (share / index.key_share[terms]) * index.weight[terms] ** _LONG_TERM_POWER
+        strengths = _maxima(self.sentence[hits.indices], row_of_entries(hits), hits.data, shape)
+        least = self._least_shares(lengths, least_share).astype(np.float32)
+        strengths.data /= least[row_of_entries(strengths)]  # so that one comparison judges the great many pairs
+        parts = strengths @ index.keys.terms
+        likely = np.flatnonzero(parts.data >= 1)
+        rows = np.repeat(np.arange(len(lengths)), np.diff(np.searchsorted(likely, parts.indptr)))
+        terms = parts.indices[likely]
+        part = parts.data[likely] * least[rows]
+        promise = part**2 * index.keys.share[terms] * index.weight[terms] ** _LONG_TERM_POWER
         promise = promise.astype(np.float32)
         tried = _TERMS_TRIED + 2 * lengths
         contenders = np.flatnonzero(promise >= _least_of_best(rows, promise, tried))
         order = contenders[np.argsort(rows[contenders] * len(index.label) + terms[contenders])]
         keep = order[ranks_within(rows[order], promise[order]) < tried[rows[order]]]
         return rows[keep], terms[keep]
+
+    def _least_shares(self, lengths: np.ndarray, least_share: float) -> np.ndarray:
+        """For each sentence. Less will do in a short one, and least in a short text, which may name nothing else."""
+        text = self.tokens.text[self.part][self.sentence_starts[:-1]]
+        is_phrase = self.tokens.lengths[text] <= _SHORT_TEXT_TOKENS
+        in_fragment = np.where(is_phrase, _LEAST_SHARE_IN_A_PHRASE, least_share * _FRAGMENT_DISCOUNT)
+        return np.where(lengths <= _PHRASE_TOKENS, in_fragment, least_share)
 
     def _nearest(
         self, word: np.ndarray, anchor: np.ndarray, *, within: tuple[np.ndarray, np.ndarray], slack: np.ndarray

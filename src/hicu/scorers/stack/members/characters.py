@@ -32,7 +32,7 @@ class CharNgramIndex:
         self._uninflect = uninflector(index.language)
         trigrams = sorted({trigram for word in index.words for trigram in _trigrams(word)})
         self._numbers = {trigram: number for number, trigram in enumerate(trigrams)}
-        terms = with_data(index.terms, np.ones_like(index.terms.data)) @ self._of_words(index.words)
+        terms = index.words_of_terms() @ self._of_words(index.words)
         frequency = np.bincount(terms.indices, minlength=len(trigrams) + 1)
         self._idf = (1 + np.log((1 + terms.shape[0]) / (1 + frequency))).astype(np.float32)
         self._terms = self._weighted(terms).T.tocsr()

@@ -34,7 +34,7 @@ class Coverage(Proposer):
         usable, children = np.flatnonzero(self.resources.is_usable), np.flatnonzero(parent < size)
         terms = count_pairs(index.label[usable], usable, (size, len(index.label)))
         above = count_pairs(children, parent[children], (size, size))
-        words = terms @ index.terms.sign()
+        words = terms @ index.words_of_terms()
         return {
             "own": words.sign(),
             "usual": with_data(words, np.sqrt(words.data / terms.sum(axis=1)[row_of_entries(words)])),
