@@ -14,16 +14,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from statistics import median
 
-from running import RUNS, evaluate, hicu, hierarchy, main, python, split, target
+from running import RUNS, evaluate, hicu, hierarchy, main, python, settings, split, target
 
 SIDES = {"release": Path(sys.argv[1] if len(sys.argv) > 1 else "").resolve(), "now": Path(__file__).parents[1] / "src"}
 VISIT_NOTES = Path(os.environ.get("ACI_BENCH", Path(__file__).parents[2] / "shared/data/aci-bench/dev.jsonl"))
 LONG_RUN = int(os.environ.get("LONG_RUN", 8000))  # notes
+JOBS_GAIN = 1.8
 FLOAT_NOISE = 1e-5  # a network's 32-bit sums depend on the other notes of its batch
 SCRATCH = tempfile.TemporaryDirectory()
 
@@ -151,8 +153,19 @@ def jobs() -> None:
     one = long_run(1, file, outputs[0])
     two = long_run(2, file, outputs[1])
     print(f"{LONG_RUN:,} notes, start included: {LONG_RUN / one:.0f} a second, and {LONG_RUN / two:.0f} with --jobs 2")
-    target("--jobs 2, times one process", one / two, least=1.8)
+    target("--jobs 2, times one process", one / two, least=JOBS_GAIN)
     target("--jobs 2 writes the same file", outputs[0].read_bytes() == outputs[1].read_bytes(), least=1)
+    if one / two < JOBS_GAIN:
+        print(f"Two separate commands, with half of the notes each: {one / side_by_side(file):.2f} times one process")
+
+
+def side_by_side(file: Path) -> float:
+    """The seconds that two commands take at once. They share nothing, so this shows what the machine's cores give."""
+    texts = texts_of(file)
+    halves = [written(f"half-{first}", texts[first::2]) for first in (0, 1)]
+    command = ("predict", model("now", "codiesp-en"), "--format", "nested")
+    with on_one_thread("now"), ThreadPoolExecutor(2) as threads:
+        return max(threads.map(lambda half: hicu(*command, half, "--out", f"{half}.parquet").seconds, halves))
 
 
 def spark() -> None:
@@ -194,24 +207,25 @@ def spark() -> None:
 
 
 def memory() -> None:
-    """Notes of one sentence, from a folder of Parquet to nested Parquet. `nb` is the model that is soonest done."""
+    """Notes of one sentence, from a folder of Parquet to nested Parquet, with the model that is soonest done."""
     import pyarrow.parquet
 
     folder = Path(SCRATCH.name, "nb")
-    corpus = [split("codiesp-en", "dev"), "--hierarchy", "icd10cm", "--set", "unknown_codes=keep"]
+    # With its fitted threshold, `nb` would answer a single sentence with hundreds of codes.
+    quick = settings("unknown_codes=keep threshold=0.5 guidelines=false")
     with on_one_thread("now"):
-        hicu("train", *corpus, "--model", "nb", "--out", folder)
+        hicu("train", split("codiesp-en", "dev"), "--hierarchy", "icd10cm", *quick, "--model", "nb", "--out", folder)
     peaks = []
-    for size in (250_000, 1_000_000):
+    for size in (200_000, 1_000_000):
         lake = Path(SCRATCH.name, f"lake-{size}", "year=2026")
         lake.mkdir(parents=True)
         table = pyarrow.table({"id": list(map(str, range(size))), "text": list(islice(synthetic_notes(1), size))})
         pyarrow.parquet.write_table(table, lake / "part-0.parquet")
         out = Path(SCRATCH.name, "memory.parquet")
         with on_one_thread("now"):
-            peaks.append(hicu("predict", folder, lake.parent, "--top", 1, "--format", "nested", "--out", out).gigabytes)
-    print(f"Peak memory: {peaks[0]:.3f} GB for 250,000 notes, and {peaks[1]:.3f} GB for a million")
-    target("memory for a million notes, over that for 250,000", peaks[1] / peaks[0], most=1.15)
+            peaks.append(hicu("predict", folder, lake.parent, "--top", 0, "--format", "nested", "--out", out).gigabytes)
+        print(f"Peak memory for {size:,} notes: {peaks[-1]:.3f} GB", flush=True)
+    target("memory for a million notes, over that for 200,000", peaks[1] / peaks[0], most=1.15)
 
 
 if __name__ == "__main__":

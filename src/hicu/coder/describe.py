@@ -27,6 +27,8 @@ def suggestions(
             taken.update((scored.code, scored.picked_beneath))
     codes = fitted.scorer.labels
     ranked = {choice.label: choice.probability for choice in ranking if codes[choice.label] not in taken}
+    if not decided and not ranked:
+        return ()
     labels = list(dict.fromkeys([*(scored.label for scored in decided.values() if scored.label is not None), *ranked]))
     evidence: dict[int | None, list[Span]] = dict(zip(labels, batch.evidence(row, labels), strict=True))
     reasons: dict[int | None, list[str]] = dict(zip(labels, batch.reasons(row, labels), strict=True))

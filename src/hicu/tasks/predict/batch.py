@@ -16,6 +16,7 @@ from hicu.corpus.notes import Note
 from hicu.hierarchy.standards import system_name
 from hicu.io.writers import Writer
 from hicu.tasks.predict.formats.base import FIRST_COLUMNS, Format, Line
+from hicu.utils.memory import collector_paused
 
 UNLIKELY = 0.1  # a probability
 
@@ -74,10 +75,10 @@ class BatchCoder:
             voids_certificate=voids_certificate(model, self._options.min_confidence, self._options.assignable_only),
         )
 
+    @collector_paused()
     def code(self, notes: Sequence[Note]) -> CodedBatch:
         predictions = self._predict(notes)
-        watched = filter(is_watched, predictions)
-        passes = [(answer.auto, list(answer.flags)) for answer in watched if answer.auto is not None]
+        passes = [(one.auto, list(one.flags)) for one in predictions if one.auto is not None and is_watched(one)]
         return self._encoded(notes, [prediction.to_dict() for prediction in predictions])._replace(passes=passes)
 
     def restore(self, notes: Sequence[Note], lines: Sequence[Line]) -> CodedBatch:

@@ -7,7 +7,6 @@ caller's script again.
 import logging
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import traceback
@@ -21,6 +20,16 @@ from hicu.utils.memory import lasting_objects
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _MOST_WARNINGS = 10**6
+_PROGRAM = f"""
+import signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which ends the workers
+from hicu.utils.imports import defer_parts_of_numpy
+from hicu.utils.memory import lasting_objects
+with lasting_objects():
+    defer_parts_of_numpy()
+    from {__name__} import serve
+serve()
+"""
 
 
 class Reply(NamedTuple):
@@ -35,7 +44,7 @@ class Worker:
     def __init__(self, threads: int) -> None:
         variables = dict.fromkeys(_THREAD_LIMITS, str(threads)) | dict(os.environ)
         variables["PYTHONPATH"] = os.pathsep.join(sys.path)
-        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+        command = [sys.executable, "-P", "-c", _PROGRAM]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables)
 
     def call(self, method: str, *arguments: Any) -> Reply:
@@ -61,7 +70,6 @@ class Worker:
 
 
 def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which ends the workers
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that what a library prints is not taken for a reply
     warnings = BufferingHandler(_MOST_WARNINGS)
