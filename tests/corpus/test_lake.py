@@ -1,10 +1,15 @@
 import base64
 import gzip
 import json
+from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
+import pyarrow as arrow
+import pyarrow.parquet as parquet
 import pytest
+from fhir.resources.R4B.condition import Condition
 from fhir.resources.R4B.documentreference import DocumentReference
 
 from hicu import HicuError, read_corpus
@@ -56,7 +61,7 @@ def test_what_would_be_read_wrongly_is_refused_or_named(lake, caplog):
         read("lake/*.csv")
     Path("lake/more.csv").touch()
     read("lake")
-    assert "left out 1 file not ending in .parquet: more.csv" in caplog.text
+    assert "left out 1 file other than Parquet: more.csv" in caplog.text
     Path("lake/_delta_log").mkdir()
     for path in ("lake", "lake/**/*.parquet"):
         with pytest.raises(HicuError, match="Delta Lake"):
@@ -69,6 +74,46 @@ def test_the_command_carries_partitions_and_does_not_write_over_the_lake(lake, r
     lines = map(json.loads, run("predict", "model", *files)[1].splitlines())
     assert [line["site"] for line in lines] == ["007", "A/B =", None]
     assert "would replace the notes" in run("predict", "model", "lake", "--out", files[1])[2]
+
+
+def test_a_damaged_file_or_a_remote_lake_is_refused_before_any_note_is_read(lake):
+    Path("lake/site=z").mkdir()
+    Path("lake/site=z/last.parquet").touch()
+    with pytest.raises(HicuError, match=r"last\.parquet: this is not a whole Parquet file"):
+        read_notes(Path("lake"), Layout())
+    with pytest.raises(HicuError, match="only local files"):
+        read("s3://bucket/notes")
+
+
+def test_a_lake_is_read_as_hive_writes_a_database():
+    """Its files have no extension, ids are decimals, strings are plain bytes and times are INT96."""
+    columns = {
+        "id": arrow.array([Decimal(0), Decimal(70)], arrow.decimal128(38, 10)),
+        "text": ["Ménière".encode(), b"SECRET \xe9"],
+        "date": [datetime(9999, 12, 31), None],
+    }
+    Path("hive/ward=3").mkdir(parents=True)
+    parquet.write_table(arrow.table(columns), "hive/ward=3/000000_0", use_deprecated_int96_timestamps=True)
+    good, bad = read("hive")
+    assert (good.id, good.text, good.date, good.carried) == ("0", "Ménière", "9999-12-31 00:00:00", {"ward": "3"})
+    assert (bad.id, "UTF-8" in bad.error, "SECRET" in bad.error) == ("70", True, False)
+
+
+def test_a_time_that_python_cannot_hold_is_carried_as_it_was(run, trained):
+    trained("svc").save("model")
+    times = arrow.array([0, 253_402_387_200_000_000, None], arrow.timestamp("us"))  # the second is in the year 10000
+    table = arrow.table({"text": ["Asthma"] * 3, "valid_to": times})
+    parquet.write_table(table, "notes.parquet")
+    run("predict", "model", "notes.parquet", "--carry", "valid_to", "--format", "nested", "--out", "coded.parquet")
+    assert parquet.read_table("coded.parquet")["valid_to"].equals(table["valid_to"])
+    parquet.write_table(table.append_column("versions", arrow.ListArray.from_arrays([0, 3, 3, 3], times)), "in.parquet")
+    assert 'column "versions": a value cannot be read' in run("predict", "model", "in.parquet")[2]
+
+
+def test_output_within_the_lake_is_warned_of(lake, run, trained):
+    trained("svc").save("model")
+    assert "take it for notes" not in run("predict", "model", "lake", "--out", "lake/_coded.parquet")[2]
+    assert "take it for notes" in run("predict", "model", "lake", "--out", "lake/coded.parquet")[2]
 
 
 def attachment(content, media_type="text/plain"):
@@ -114,6 +159,7 @@ def test_a_bulk_export_gives_the_plain_text_of_its_documents(path):
             'no text/plain attachment (it has "application/pdf")',
         ),
         (document("d", {"attachment": {"contentType": "text/plain", "url": "Binary/1"}}), "which is not fetched"),
+        (document("d", {"attachment": {"contentType": "text/plain", "data": None}}), "has no data"),
         (document("d", {"attachment": {"contentType": "text/plain", "data": "SECRET!"}}), "not base64"),
         (document("d", attachment(b"SECRET \xe9")), 'not text in "utf-8"'),
         (document("d", attachment(b"SECRET", "text/plain; charset=hex")), 'not text in "hex"'),
@@ -126,6 +172,25 @@ def test_a_document_with_no_readable_text_is_an_error_of_its_own(resource, cause
     Path("d.ndjson").write_text("\n".join(map(json.dumps, [resource, document("next", attachment(b"Fine"))])))
     bad, good = read("d.ndjson")
     assert (bad.id, cause in bad.error, "SECRET" in bad.error, good.text) == ("d", True, False, "Fine")
+
+
+def test_a_record_number_does_not_become_a_patients_id_nor_an_episode_an_encounter(run, trained):
+    trained("svc").save("model")
+    number = {"system": "urn:mrn", "value": "12345"}
+    context = {"period": None, "encounter": [{"reference": "EpisodeOfCare/1"}, {"reference": "Encounter/2"}]}
+    resource = document("d", attachment(b"Has asthma."), subject={"identifier": number}, context=context)
+    Path("d.ndjson").write_text(json.dumps(resource))
+    condition = json.loads(run("predict", "model", "d.ndjson", "--format", "fhir")[1].splitlines()[0])
+    Condition.model_validate(condition)
+    assert condition["subject"] == {"type": "Patient", "identifier": number}
+    assert condition["encounter"] == {"reference": "Encounter/2"}
+
+
+def test_an_element_that_only_some_documents_have_can_be_carried():
+    documents = [document("d1", attachment(b"A"), docStatus="final"), document("d2", attachment(b"B"))]
+    Path("d.ndjson").write_text("\n".join(map(json.dumps, documents)))
+    notes = read_notes(Path("d.ndjson"), Layout(), ["docStatus"])
+    assert [(note.text, note.carried["docStatus"]) for note in notes] == [("A", "final"), ("B", None)]
 
 
 def test_a_readme_does_not_turn_a_lake_into_a_folder_of_text_notes(lake, caplog):

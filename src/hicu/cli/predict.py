@@ -66,6 +66,8 @@ def predict(
     files = NoteFiles.find(*notes) if notes else None
     if out and out.exists():
         _check_out(out, files.files if files else (), model, synonyms)
+    if out and files and files.would_include(out):
+        say(f"Warning: {out} is in the folder of notes, so a later run would take it for notes. Move it afterwards.")
     plan = plan_for(files or text or "", Layout(**layout), carry=carry or (), format_name=format_name, out=out)
     if ancestors and not isinstance(plan.format, Lines):
         raise HicuError(f"--ancestors has no place in the format {plan.format.name}. Write .jsonl, or --format nested.")

@@ -14,6 +14,11 @@ from hicu.io.tables.header import record_row
 
 DOCUMENT_REFERENCE = "DocumentReference"
 
+# As column keys. A document may lack any of these, and can still be asked to carry it.
+_OPTIONAL_ELEMENTS = (
+    *("meta", "language", "extension", "masteridentifier", "identifier", "docstatus", "type", "category", "subject"),
+    *("author", "authenticator", "custodian", "relatesto", "description", "securitylabel", "context"),
+)
 _RESOURCE_TYPE = re.compile(rb'"resourceType"\s*:\s*"(\w+)"')
 _LONGEST_LOOK = 2**24  # bytes of a first line, whose type may follow its attachments
 
@@ -39,13 +44,13 @@ def is_document_reference(row: Row, text_column: str) -> bool:
 def document_row(row: Row, required: Sequence[str]) -> Row:
     """The resource with the columns `text`, `patient`, `encounter` and `date`, beside its own elements."""
     resource = row.cells
-    cells = resource | {"text": ""}
+    cells = dict.fromkeys(_OPTIONAL_ELEMENTS) | resource | {"text": ""}
     try:
         context = resource.get("context") or {}
-        encounter = (context.get("encounter") or [{}])[0]
+        encounters = (_referred_id(encounter, "Encounter") for encounter in context.get("encounter") or ())
         cells["patient"] = _referred_id(resource.get("subject") or {}, "Patient")
-        cells["encounter"] = _referred_id(encounter, "Encounter")
-        cells["date"] = context.get("period", {}).get("start") or resource.get("date")
+        cells["encounter"] = next((name for name in encounters if "EpisodeOfCare/" not in name), "")
+        cells["date"] = (context.get("period") or {}).get("start") or resource.get("date")
         if resource.get("status") == "entered-in-error" or resource.get("docstatus") == "entered-in-error":
             raise HicuError("the document was entered in error, so it is not coded.")
         cells["text"] = _plain_text([content["attachment"] for content in resource["content"]])
@@ -57,8 +62,15 @@ def document_row(row: Row, required: Sequence[str]) -> Row:
 
 
 def _referred_id(reference: Mapping[str, Any], kind: str) -> str:
-    """The id in `Patient/123`. Any other reference is kept whole."""
-    return reference.get("reference", "").removeprefix(f"{kind}/") or reference.get("identifier", {}).get("value", "")
+    """The id in `Patient/123`. Any other reference is kept whole.
+
+    An identifier, such as a record number, is written as FHIR's search for it. Taken for an id, it could be another's.
+    """
+    if literal := reference.get("reference"):
+        return literal.removeprefix(f"{kind}/")
+    identifier = reference.get("identifier") or {}
+    token = "|".join(filter(None, (identifier.get("system"), identifier.get("value"))))
+    return f"{kind}?identifier={token}" if identifier.get("value") else ""
 
 
 def _plain_text(attachments: list[Mapping[str, Any]]) -> str:
@@ -69,14 +81,16 @@ def _plain_text(attachments: list[Mapping[str, Any]]) -> str:
             dict.fromkeys(quoted(_media_type(other).get_content_type(), is_name=True) for other in attachments)
         )
         raise HicuError(f"the document has no text/plain attachment (it has {kinds or 'none'}). Convert it to text.")
-    if not all("data" in attachment for attachment in plain):
-        raise HicuError("an attachment is given by its url, which is not fetched. Export it with its data inline.")
+    for attachment in plain:
+        if attachment.get("data") is None:
+            cause = "is given by its url, which is not fetched" if attachment.get("url") else "has no data"
+            raise HicuError(f"an attachment {cause}. Export it with its data inline.")
     return "\n\n".join(dict.fromkeys(map(_decoded, plain)))
 
 
 def _media_type(attachment: Mapping[str, Any]) -> Message:
     header = Message()
-    header["Content-Type"] = attachment.get("contentType", "application/octet-stream")
+    header["Content-Type"] = attachment.get("contentType") or "application/octet-stream"
     return header
 
 

@@ -3,6 +3,7 @@
 import glob
 import logging
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,13 +13,14 @@ from urllib.parse import unquote
 
 from hicu.corpus.fhir import DOCUMENT_REFERENCE, resource_type
 from hicu.errors import HicuError, counted, some
-from hicu.io.tables import column_key, reading, table_format
-from hicu.io.tables.parquet import parquet_schema
+from hicu.io.tables import column_key, reading
+from hicu.io.tables.parquet import is_parquet, parquet_schema
 
 logger = logging.getLogger(__name__)
 
 _HIDDEN = (".", "_")  # as Spark names its checksums, its markers and the files that it has yet to commit
 _ABOUT_A_FOLDER = ("readme", "license", "licence", "manifest", "sha256sums")
+_URL_SCHEME = re.compile(r"[a-z][a-z0-9]+:")
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
 
@@ -50,9 +52,17 @@ class NoteFiles:
         files = [] if self.files == [self.name] else self.files
         return list({column_key(name): name for file in files for name in partitions_of(file)}.values())
 
+    def would_include(self, new_file: Path) -> bool:
+        """Whether the same folder of Parquet would then stand for this file too."""
+        if self.files == [self.name] or not (is_parquet(new_file) and is_parquet(self.files[0])):
+            return False
+        folder, file = self.name.resolve(), new_file.resolve()
+        is_beneath = file.is_relative_to(folder)
+        return is_beneath and not any(part.startswith(_HIDDEN) for part in file.relative_to(folder).parts)
+
     def arrow_types(self) -> dict[str, Any]:
         """By `column_key`, the type of each column that has the same one in every file. Only Parquet has types."""
-        if not (self.can_be_read_twice and all(map(_is_parquet, self.files))):
+        if not (self.can_be_read_twice and all(map(is_parquet, self.files))):
             return {}
         first, *others = map(_types_by_key, {parquet_schema(file).remove_metadata() for file in self.files})
         return {key: kind for key, kind in first.items() if all(types.get(key) == kind for types in others)}
@@ -68,7 +78,7 @@ def _types_by_key(schema: Any) -> dict[str, Any]:
 
 def partitions_of(file: Path) -> dict[str, str | None]:
     """The `name=value` folders above a Parquet file. Values stay text, so that `site=007` keeps its zeros."""
-    pairs = (folder.partition("=") for folder in file.parent.parts) if _is_parquet(file) else ()
+    pairs = (folder.partition("=") for folder in file.parent.parts) if is_parquet(file) else ()
     return {
         unquote(name): None if value == _NULL_PARTITION else unquote(value)
         for name, equals, value in pairs
@@ -79,6 +89,11 @@ def partitions_of(file: Path) -> dict[str, str | None]:
 def _files_of(path: Path) -> list[Path]:
     if path.is_dir():
         return _tables_in(path) or [path]
+    if path.parts and _URL_SCHEME.fullmatch(path.parts[0]) and not os.path.lexists(path.parts[0]):
+        raise HicuError(
+            f"{path.parts[0]}// is not read, since hicu opens only local files. "
+            "Mount or copy the notes, or code them with hicu.spark.code."
+        )
     if os.path.lexists(path) or glob.escape(str(path)) == str(path):
         return [path]
     matches = [Path(match) for match in sorted(glob.glob(str(path), recursive=True))]  # noqa: PTH207
@@ -97,13 +112,11 @@ def _tables_in(folder: Path) -> list[Path]:
         if any(map(_is_text_note, folder.iterdir())):
             return []
         files = list(_files_beneath(folder))
-    tables = list(filter(_is_parquet, files))
+    tables = list(filter(is_parquet, files))
     if not tables:
         return [file for file in files if resource_type(file) == DOCUMENT_REFERENCE]
-    if others := [file.name for file in files if not _is_parquet(file)]:
-        logger.warning(
-            "%s: left out %s not ending in .parquet: %s.", folder, counted(len(others), "file"), some(others)
-        )
+    if others := [file.name for file in files if not is_parquet(file)]:
+        logger.warning("%s: left out %s other than Parquet: %s.", folder, counted(len(others), "file"), some(others))
     return tables
 
 
@@ -135,7 +148,3 @@ def _without_other_resources(files: list[Path]) -> list[Path]:
     if DOCUMENT_REFERENCE not in types:
         return files
     return [file for file, kind in zip(files, types, strict=True) if kind in (DOCUMENT_REFERENCE, "")]
-
-
-def _is_parquet(file: Path) -> bool:
-    return table_format(file) == ".parquet"

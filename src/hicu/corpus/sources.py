@@ -18,6 +18,7 @@ from hicu.errors import HicuError, counted
 from hicu.io.tables import Row, column_key, read_rows, table_format
 from hicu.io.tables.header import Columns, lacking
 from hicu.io.tables.memory import memory_rows
+from hicu.io.tables.parquet import is_parquet, parquet_schema
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,9 @@ def source_rows(name: Path | str, held: Any, required: Sequence[str], layout: La
 
 
 def file_rows(source: NoteFiles, required: Sequence[str], layout: Layout) -> Iterator[Row]:
+    if len(source.files) > 1 and source.can_be_read_twice:
+        for path in filter(is_parquet, source.files):  # so that a damaged file is not found only hours into a run
+            parquet_schema(path, _stored_columns(path, required))
     rows = (row for path in source.files for row in _rows_of_file(path, required, layout))
     return _completed(rows, required, layout)
 
@@ -54,9 +58,14 @@ def _rows_of_file(path: Path, required: Sequence[str], layout: Layout) -> Iterat
     if table_format(path) == ".xml":
         return pubmed_rows(path, required, indexed_only=is_coded)
     partitions = {column_key(name): value for name, value in partitions_of(path).items()}
-    in_file = [column for column in _or_verbatim(required) if column_key(column) not in partitions]
-    rows = read_rows(path, in_file, encoding=layout.encoding)
+    rows = read_rows(path, _stored_columns(path, required), encoding=layout.encoding)
     return (replace(row, cells=partitions | row.cells) for row in rows) if partitions else rows
+
+
+def _stored_columns(path: Path, required: Sequence[str]) -> list[str]:
+    """Those that the file itself must have, since no partition gives them."""
+    partitions = set(map(column_key, partitions_of(path)))
+    return [column for column in _or_verbatim(required) if column_key(column) not in partitions]
 
 
 def _or_verbatim(required: Sequence[str]) -> list[str]:

@@ -13,7 +13,7 @@ from typing import IO
 from hicu.errors import HicuError
 from hicu.io.tables.files import JSON_LINES, decoded, open_bytes, open_text, reading, table_format
 from hicu.io.tables.header import HEADER_WITHIN
-from hicu.io.tables.parquet import parquet_rows
+from hicu.io.tables.parquet import is_parquet, parquet_rows
 from hicu.io.tables.rows import Row, as_cell, column_key, from_cell, is_empty
 from hicu.io.tables.sas import transport_rows
 from hicu.io.tables.text import delimited_rows, json_rows
@@ -51,7 +51,7 @@ def read_rows(
         raise HicuError(f"{path}: a SAS dataset is read as a transport file. Export it as .xpt or CSV.")
     source = io.BytesIO(content) if isinstance(content, bytes) else content
     with reading(path), open_bytes(path) if source is None else nullcontext(source) as file:
-        if kind == ".parquet":
+        if kind == ".parquet" or (content is None and is_parquet(path)):
             yield from parquet_rows(path, file, required)
         elif kind == ".xpt":
             yield from transport_rows(path, file, required, encoding)

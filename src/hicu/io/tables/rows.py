@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -21,6 +22,12 @@ _DATE = re.compile(
     rf"\d\d?-{_MONTH}(-\d\d|-\d{{4}})?|{_MONTH}-\d\d|(\d\d?/\d\d?/\d{{4}}|\d{{4}}-\d\d-\d\d)([ T]\d\d?:[\d:]+)?"
 )
 _AS_TEXT = "Format the column as text and export it again from its source (in pandas, read it with dtype=str)."
+
+
+class StoredTime(str):
+    """A time of a Parquet file that Python's types cannot hold: one past the year 9999, or with nanoseconds."""
+
+    stored: int  # in its column's unit
 
 
 def as_cell(text: str) -> str:
@@ -93,11 +100,15 @@ class Row:
         if isinstance(value, str):
             return str(value)
         if isinstance(value, bytes):
+            with suppress(UnicodeDecodeError):  # Impala and older Hive store strings as plain bytes
+                return value.decode()
             raise self.error(column, "expected text, found bytes. Store this column as UTF-8 strings.")
         if isinstance(value, list | dict):
             raise self.error(column, f"expected text, found a {type(value).__name__}. Put one string in this column.")
         if value is None or value != value:  # the second is NaN, a data frame's empty cell
             return ""
+        if isinstance(value, Decimal):  # a database's NUMBER, such as 7.0000000000
+            return str(int(value) if value.is_finite() and value == int(value) else value)
         return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
     def name(self, column: str) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hicu.errors import import_extra
+from hicu.io.tables.rows import StoredTime
 from hicu.io.writers.base import TEXT, Column, Record, Writer, encodable
 
 _ROW_GROUP_BYTES = 2**24
@@ -38,6 +39,8 @@ def record_batch(records: Sequence[Record], columns: Sequence[Column]) -> Any:
             values = [None if value is None else str(value) for value in values]
         elif arrow.types.is_floating(kind):  # Arrow refuses a large whole number here
             values = [None if value is None else float(value) for value in values]
+        elif arrow.types.is_temporal(kind):
+            values = [value.stored if isinstance(value, StoredTime) else value for value in values]
         try:
             arrays.append(arrow.array(values, kind))
         except UnicodeError:
