@@ -53,6 +53,9 @@ class Fit(IntEnum):
     IMPLIED = 3
 
 
+_OF_FIT = [_IMPLIED if fit == Fit.IMPLIED else _RELATED for fit in Fit]
+
+
 class Place(NamedTuple):
     """Where a phrase has a word: one bit for each of the tokens that stand for it."""
 
@@ -80,6 +83,7 @@ class Lexicon:
         self.plain = uninflector(index.language)
         self._knows_related = knows_related
         self._numbers = {word: number for number, word in enumerate(index.words)}
+        self._relatives = language_of(index.language).family
         self._stem = stemmer(index.language)
         self._strengths: dict[str, dict[int, float]] = {}
         self._senses: dict[str, Senses] = {}
@@ -111,9 +115,9 @@ class Lexicon:
         known = self._strengths = self._strengths if len(self._strengths) < _REMEMBERED else {}
         new = [form for form in forms if form not in known]
         for form, strengths in zip(new, self._variants(new), strict=True):
-            for word, strength in self._exact(form).items():
-                strengths[word] = max(strength, strengths.get(word, 0.0))
-            known[form] = strengths
+            exact = known[form] = self._exact(form)
+            for word, strength in strengths.items():
+                exact[word] = max(strength, exact.get(word, 0.0))
         return [known[form] for form in forms]
 
     def _read_senses(self, form: str, strengths: dict[int, float]) -> Senses:
@@ -134,14 +138,15 @@ class Lexicon:
         words[plain] = Fit.EXACT
         idf = float(self.index.idf[self._numbers[plain]]) if is_listed else UNLISTED_IDF
         weight = _SIDE_WEIGHT if plain in _SIDES else _LEAST_WEIGHT + (1 - _LEAST_WEIGHT) * idf
+        is_nameless = plain in related.word_set("nameless")
         return Senses(
             form=fold(form),
             plain=plain,
             words=words,
             weight=weight,
             is_unlisted=not is_listed,
-            is_ordinary=plain in related.word_set("ordinary") or plain in related.word_set("nameless"),
-            is_nameless=plain in related.word_set("nameless") and not form.endswith("us"),
+            is_ordinary=plain in related.word_set("ordinary") or is_nameless,
+            is_nameless=is_nameless and not form.endswith("us"),
             is_modifier=plain in related.word_set("modifier") or plain.isdigit(),
         )
 
@@ -179,19 +184,19 @@ class Lexicon:
         return self._numbers.get(self.plain(form), self.index.listed) < self.index.listed
 
     def _exact(self, form: str) -> dict[int, float]:
-        plain = self.plain(form)
-        strengths = {word: _IMPLIED if fit == Fit.IMPLIED else _RELATED for word, fit in self._related(plain).items()}
-        if fold(form) in language_of(self.index.language).family:
+        plain, numbers = self.plain(form), self._numbers
+        strengths = {word: _OF_FIT[fit] for word, fit in self._related(plain).items()}
+        if fold(form) in self._relatives:
             strengths |= dict.fromkeys(map(self.plain, ("family", "history")), _RELATIVE)
         strengths[plain] = 1.0
         capitals = singular_acronym(form)
         # In lower case, "copd" is still COPD, but "aids" and "all" are ordinary words.
-        is_word = self._is_listed(form) or len(form) <= 3
+        is_word = numbers.get(plain, self.index.listed) < self.index.listed or len(form) <= 3
         strengths.setdefault(capitals.upper(), 1.0 if capitals.isupper() else _LOWER_CASE_ACRONYM[is_word])
         derived = dict.fromkeys(self._by_stem.get(self._stem(form), ()), _SAME_STEM[is_word])
-        return derived | {
-            self._numbers[word]: strength for word, strength in strengths.items() if word in self._numbers
-        }
+        for word in filter(numbers.__contains__, strengths):
+            derived[numbers[word]] = strengths[word]
+        return derived
 
     @cached_property
     def _by_root(self) -> dict[str, list[str]]:

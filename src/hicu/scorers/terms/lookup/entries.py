@@ -21,7 +21,7 @@ _ASIDE = re.compile(r"\s*\((?:[^()]|\([^()]*\))*\)")
 class Subterms(NamedTuple):
     """The entries directly beneath one, by their lines in the index."""
 
-    by_first_word: dict[str, list[tuple[int, Sequence[str]]]]  # each with the words of one of its title's alternatives
+    by_first_word: dict[str, str]  # "12 renal failur,40 renal" is a line and its words, for each alternative of a title
     wordless: list[int]  # "with", "specified NEC"
     passable: list[int]  # with subterms, and the code of the entry above: "skin" under "Melanoma"
 
@@ -36,6 +36,7 @@ class Entry:
         self._tree = tree
         self._line = line
         self._beneath: dict[int, Entry] = {}
+        self._starting_with: dict[str, list[tuple[int, list[str]]]] = {}
         self.parent = parent
         self.printed = IndexEntry(_TOP, "") if line == _TOP else IndexEntry.from_line(tree.lines[line])
         self.has_subterms = line + 1 < len(tree.lines) and _level(tree.lines[line + 1]) > self.printed.level
@@ -54,12 +55,19 @@ class Entry:
         stored = self._tree.stored.get(self._key)
         return Subterms(*stored) if stored else self._parse_subterms()
 
+    def starting_with(self, word: str) -> list[tuple[int, list[str]]]:
+        """The line and the words of each alternative of a subterm's title that starts with a word."""
+        if word not in self._starting_with:
+            listed = map(str.split, filter(None, self.subterms.by_first_word.get(word, "").split(",")))
+            self._starting_with[word] = [(int(line), words) for line, *words in listed]
+        return self._starting_with[word]
+
     def named(self, words: Words) -> "Entry | None":
         """The subterm that a part of a reference names: the closest of those with no word that the part lacks."""
         fitting = [
             (len(needed), self.subterm(line))
             for word in words
-            for line, needed in self.subterms.by_first_word.get(word, ())
+            for line, needed in self.starting_with(word)
             if set(needed) <= set(words)
         ]
         return max(fitting, key=lambda option: (option[0], option[1].has_subterms))[1] if fitting else None
@@ -90,20 +98,22 @@ class Entry:
 
     def _parse_subterms(self) -> Subterms:
         subterms = Subterms({}, [], [])
+        by_first_word: dict[str, list[tuple[int, Words]]] = {}
         code_above = self.printed.codes[0] if len(self.printed.codes) == 1 else ""
         for line in self._lines_beneath():
             entry = self.subterm(line)
             for words in filter(None, entry.title.alternatives):
-                subterms.by_first_word.setdefault(words[0], []).append((line, words))
+                by_first_word.setdefault(words[0], []).append((line, words))
             has_code_above = len(entry.printed.codes) == 1 and code_above.startswith(entry.printed.codes[0])
             if () in entry.title.alternatives:
                 subterms.wordless.append(line)
             elif has_code_above and entry.has_subterms and not entry.title.is_link:
                 subterms.passable.append(line)
-        for word, listed in subterms.by_first_word.items() if self._line == _TOP else ():
+        for word, listed in by_first_word.items():
             line, needed = listed[0]
-            if len(listed) == 1 and _stands_alone(self.subterm(line), needed):
+            if self._line == _TOP and len(listed) == 1 and _stands_alone(self.subterm(line), needed):
                 listed.append((line, (word,)))
+            subterms.by_first_word[word] = ",".join(f"{line} {' '.join(words)}" for line, words in listed)
         return subterms
 
     @cached_property
@@ -128,7 +138,7 @@ def _level(line: str) -> int:
     return int(line[: line.index("\t")])
 
 
-def _stands_alone(entry: Entry, words: Sequence[str]) -> bool:
+def _stands_alone(entry: Entry, words: Words) -> bool:
     """A long word that is a main term only with a qualifier ("Hypertriglyceridemia, essential") is one without."""
     return len(words) == 2 and len(words[0]) >= _TELLING_LETTERS and ", " in entry.printed.title
 

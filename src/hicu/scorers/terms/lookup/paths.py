@@ -3,13 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import itemgetter
+from typing import NamedTuple
 
 from hicu.scorers.terms.lexicon import Fit, Place
 from hicu.scorers.terms.lookup.candidate import INEXACT_COST, Candidate
 from hicu.scorers.terms.lookup.entries import Entry, IndexTree
 from hicu.scorers.terms.lookup.phrases import Phrase, positions, stretch
-from hicu.scorers.terms.lookup.references import BEHAVIOURS, MOST_REFERENCES, SECONDARY, References, Route
+from hicu.scorers.terms.lookup.references import (
+    BEHAVIOURS,
+    LEADS_NOWHERE,
+    MOST_REFERENCES,
+    SECONDARY,
+    References,
+    Route,
+)
 from hicu.scorers.terms.lookup.titles import Words
 
 # What a path costs its candidate's merit. Chosen on the dev sets.
@@ -21,6 +30,7 @@ _PASSING_COST = 0.3  # a step whose words the phrase lacks, but which changes no
 _SEE_ALSO_COST = 0.06
 _UNFINISHED_COST = 0.3  # a reference whose last words were not found
 _FARTHEST = 14  # tokens from the main term
+_REMEMBERED = 100_000  # words
 _EXACT, _SYNONYM, _IMPLIED = Fit.EXACT, Fit.SYNONYM, Fit.IMPLIED  # an enum is slow to give its members
 
 
@@ -52,27 +62,45 @@ class _Trail:
         )  # fmt: skip
 
 
+class _Start(NamedTuple):
+    """A main term, by one of its title's alternatives."""
+
+    top: Entry  # of its index
+    line: int
+    words: list[str]
+    cost: float
+
+
 class Walker:
     """`tree` is where references lead, and `neoplasms` the table that some of them name."""
 
     def __init__(self, tree: IndexTree, everyday: IndexTree, neoplasms: IndexTree | None = None) -> None:
         self._tops = ((tree.top, 0.0), (everyday.top, -_EVERYDAY_GAIN))
         self._references = References(tree, neoplasms)
+        self._starts = lru_cache(maxsize=_REMEMBERED)(self._find_starts)
+
+    def _find_starts(self, word: str) -> dict[str, list[_Start]]:
+        """The main terms that start with a word, by their last word."""
+        starts: dict[str, list[_Start]] = {}
+        for top, cost in self._tops:
+            for line, words in top.starting_with(word) if word in top.subterms.by_first_word else ():
+                if len(words) > 1 or self._references.outlook(top.subterm(line)) != LEADS_NOWHERE:
+                    starts.setdefault(words[-1], []).append(_Start(top, line, words, cost))
+        return starts
 
     def candidates(self, phrase: Phrase, column: int = 0) -> list[Candidate]:
-        walk = _Walk(phrase, self._references)
         places = phrase.places
-        for top, cost in self._tops:
-            main_terms = top.subterms.by_first_word
-            fitting = [
-                (places[word][0].fit, line, words)
-                for word in filter(main_terms.__contains__, places)
-                for line, words in main_terms[word]
-                if len(words) == 1 or (words[1] in places and words[-1] in places)
-            ]
-            fitting.sort(key=itemgetter(0))
-            for _, line, words in fitting:
-                walk.start(top.subterm(line), words, cost, column)
+        fitting = []
+        for order, (word, by_last) in enumerate(zip(places, map(self._starts, places), strict=True)):
+            for last in by_last.keys() & places.keys() if by_last else ():
+                for start in by_last[last]:
+                    if last == word or start.words[1] in places:
+                        # The index goes before everyday wordings, and an exact word before a variant.
+                        precedence = (-start.cost, places[word][0].fit, order, start.line, start.words)
+                        fitting.append((precedence, start))
+        walk = _Walk(phrase, self._references)
+        for _, (top, line, words, cost) in sorted(fitting, key=itemgetter(0)):
+            walk.start(top.subterm(line), words, cost, column)
         return walk.candidates
 
 
@@ -183,7 +211,7 @@ class _Walk:
         by_first_word, wordless, passable = entry.subterms
         if owed or not by_first_word.keys().isdisjoint(places.keys()):
             for word in filter(by_first_word.__contains__, (*places, *owed)):
-                for line, words in by_first_word[word]:
+                for line, words in entry.starting_with(word):
                     if len(words) == 1 or words[1] in places or words[1] in owed:
                         self._enter(entry.subterm(line), words, trail.copy())
         for subterm in map(entry.subterm, wordless):

@@ -28,6 +28,9 @@ class Outlook(NamedTuple):
     may_give_a_code: bool  # with none of them
 
 
+LEADS_NOWHERE = Outlook(frozenset(), False)  # as "Renal, see condition" does
+
+
 class References:
     """`tree` is where references lead, and `neoplasms` the table that some of them name."""
 
