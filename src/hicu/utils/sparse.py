@@ -38,6 +38,12 @@ def from_keys(keys: np.ndarray, scores: np.ndarray, shape: tuple[int, int]) -> M
     return Matrix((np.maximum(scores, SMALLEST_SCORE).astype(np.float32), keys % shape[1], starts), shape=shape)
 
 
+def distinct(keys: np.ndarray) -> np.ndarray:
+    """Rising. `np.unique` hashes integers, which takes several times as long as sorting them."""
+    keys = np.sort(keys)
+    return keys[np.diff(keys, prepend=keys[:1] - 1) != 0]
+
+
 def count_pairs(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Matrix:
     """How often each pair of a row and a column occurs."""
     return from_keys(*np.unique(rows.astype(np.int64) * shape[1] + columns, return_counts=True), shape)

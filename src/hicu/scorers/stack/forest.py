@@ -12,7 +12,7 @@ import numpy as np
 _LEAF_BITS = 5
 MOST_LEAVES = 2**_LEAF_BITS
 _WORD = 64  # bits
-_AT_ONCE = 64 * _WORD  # candidates: few enough to stay in the processor's cache
+_AT_ONCE = 128 * _WORD  # candidates: few enough to stay in the processor's cache
 _LEAVES_WITH_BIT = [np.flatnonzero(np.arange(MOST_LEAVES) >> bit & 1) for bit in range(_LEAF_BITS)]
 
 

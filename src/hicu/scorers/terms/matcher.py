@@ -25,7 +25,7 @@ from hicu.scorers.terms.tokens import Tokens
 from hicu.scorers.terms.wording import Wording
 from hicu.text.reader import Reader
 from hicu.text.tokens import Span, find_words
-from hicu.utils.sparse import Matrix, order_within
+from hicu.utils.sparse import Matrix, distinct, order_within
 
 SPANS_SHOWN = 3
 _MENTIONS_CONSIDERED = 20  # for the spans to show
@@ -214,7 +214,7 @@ class ByCode:
         marked = counted[self.order]
         size = len(self._tokens) + 1
         pairs = self.group[marked] * size + self._tokens.sentence[self._mentions.first[self.order[marked]]]
-        return np.bincount(np.unique(pairs) // size, minlength=len(self.keys))
+        return np.bincount(distinct(pairs) // size, minlength=len(self.keys))
 
     def mentions_of(self, text: int, label: int) -> np.ndarray:
         """The label's mentions in the text, best first."""

@@ -1,5 +1,7 @@
 """The principal or first-listed diagnosis (II, IV.G), then the rest as the note lists them, each after its cause."""
 
+from collections.abc import Iterator
+
 from hicu.guidelines.icd10cm.code_sets import code_set
 from hicu.guidelines.icd10cm.coding import Coding
 from hicu.guidelines.icd10cm.phrases import NoteText, Place
@@ -49,19 +51,19 @@ def reporting_order(coding: Coding) -> list[str]:
         return _group(code), _prominence(code, coding), was_added, -scored.score, code
 
     ranked = sorted(coding.codes, key=precedence)
-    ordered: dict[str, None] = {}
-    visited = set()
-
-    def report(code: str) -> None:
-        if code not in visited:
-            visited.add(code)
-            for cause in _goes_after(code, ranked, coding):
-                report(cause)
-            ordered[code] = None
-
+    ordered: list[str] = []
+    visited: set[str] = set()
     for code in ranked:
-        report(code)
-    return list(ordered)
+        ordered += _after_its_causes(code, ranked, coding, visited)
+    return ordered
+
+
+def _after_its_causes(code: str, ranked: list[str], coding: Coding, visited: set[str]) -> Iterator[str]:
+    if code not in visited:
+        visited.add(code)
+        for cause in _goes_after(code, ranked, coding):
+            yield from _after_its_causes(cause, ranked, coding, visited)
+        yield code
 
 
 def _group(code: str) -> int:

@@ -8,31 +8,32 @@ from hicu.scorers.terms.lexicon import Fit
 from hicu.scorers.terms.lookup.candidate import Candidate
 from hicu.scorers.terms.lookup.choice import winners
 from hicu.scorers.terms.lookup.codebook import Codebook
-from hicu.scorers.terms.lookup.phrases import Phrase, positions
+from hicu.scorers.terms.lookup.phrases import Phrase, positions, spaced
 from hicu.scorers.terms.related import plain_words, word_set
 
 DRUG_CODES = ("T36", "T66")  # from the first, and before the second
 _POISONING = re.compile(
-    r"\b(?:overdos\w+|poison(?:ing|ed)|ingest(?:ion|ed)|swallowed|toxic effects?"
+    r" (?:overdos\w+|poison(?:ing|ed)|ingest(?:ion|ed)|swallowed|toxic effects?"
     r"|too (?:much|many)|double dose|took extra)\b"
 )
 _INTENTS = {
-    "accidental": re.compile(r"\b(?:accident\w*|unintention\w*|inadvertent\w*|by mistake)\b"),
-    "self-harm": re.compile(
-        r"\b(?:intention\w*|deliberate\w*|suicid\w*|self harm|on purpose|(?:kill|harm) h\w+self)\b"
-    ),
-    "assault": re.compile(r"\b(?:assault\w*|homicid\w*)\b"),
-    "undetermined": re.compile(r"\b(?:undetermined|intent (?:is )?(?:unknown|unclear))\b"),
+    "accidental": re.compile(r" (?:accident\w*|unintention\w*|inadvertent\w*|by mistake)\b"),
+    "self-harm": re.compile(r" (?:intention\w*|deliberate\w*|suicid\w*|self harm|on purpose|(?:kill|harm) h\w+self)\b"),
+    "assault": re.compile(r" (?:assault\w*|homicid\w*)\b"),
+    "undetermined": re.compile(r" (?:undetermined|intent (?:is )?(?:unknown|unclear))\b"),
 }
 _UNDERDOSING = re.compile(
-    r"\b(?:under ?dos\w+|r[au]n out|ration(?:s|ing)|skip(?:s|ped|ping)|missed (?:\w+ ){0,3}doses?"
+    r" (?:under ?dos\w+|r[au]n out|ration(?:s|ing)|skip(?:s|ped|ping)|missed (?:\w+ ){0,3}doses?"
     r"|(?:not|stopped|quit) (?:been )?taking|non ?(?:complian|adheren)\w+"
     r"|(?:taking|takes|took) (?:only )?(?:half|less)|less than prescribed)\b"
 )
-_ADVERSE = re.compile(r"\b(?:adverse|side effects?|as (?:prescribed|directed)|drug (?:reaction|rash|eruption))\b")
-_CAUSE_BEFORE = re.compile(r"\b(?:due to|secondary to|caused by|induced by|from|attributed to|related to|reaction to)$")
+_ADVERSE = re.compile(r" (?:adverse|side effects?|as (?:prescribed|directed)|drug (?:reaction|rash|eruption))\b")
+_CAUSES = "due to|secondary to|caused by|induced by|from|attributed to|related to|reaction to"
+_CAUSE_BEFORE = re.compile(f" (?:{_CAUSES})$")
 _CAUSE_AFTER = frozenset({"induced", "related", "associated", "toxicity"})
-_CAUSE = re.compile("|".join([_CAUSE_BEFORE.pattern.removesuffix("$"), *sorted(_CAUSE_AFTER)]))
+_CAUSE = re.compile(f" (?:{'|'.join([_CAUSES, *sorted(_CAUSE_AFTER)])})")
+_BEFORE_A_DRUG = frozenset(["his", "her", "their", "the", "a", "an", "new", "recent", "chronic", "daily", "prescribed"])
+_BEFORE_A_DRUG |= {"high", "dose", "oral", "long", "term"}
 _CAUSE_REACH = 5  # words before a drug's name
 _DRUG_INDUCED = plain_words("drug induced")
 
@@ -40,7 +41,7 @@ _DRUG_INDUCED = plain_words("drug induced")
 def drug_findings(
     phrase: Phrase, codebook: Codebook, *, statement: str, note: Callable[[], str], word_of: Callable[[int], int]
 ) -> list[Candidate]:
-    """`statement` and `note` are folded words with spaces between, and `word_of` a token's place in the statement.
+    """`statement` and `note` are folded words, each after a space, and `word_of` a token's place in the statement.
 
     A drug that has had an adverse effect then also stands for "drug-induced" in the phrase.
     """
@@ -77,26 +78,4 @@ def _is_cause(candidate: Candidate, phrase: Phrase, words: list[str], word_of: C
     before = [word for word in words[max(places[0] - _CAUSE_REACH, 0) : places[0]] if word not in _BEFORE_A_DRUG]
     later = phrase.segments_of(candidate.tokens) >> candidate.covered.bit_length() << candidate.covered.bit_length()
     names_something_else = later & -later & phrase.having(word_set("after a substance"))
-    return bool(_CAUSE_BEFORE.search(" ".join(before))) and not names_something_else
-
-
-_BEFORE_A_DRUG = frozenset(
-    [
-        "his",
-        "her",
-        "their",
-        "the",
-        "a",
-        "an",
-        "new",
-        "recent",
-        "chronic",
-        "daily",
-        "prescribed",
-        "high",
-        "dose",
-        "oral",
-        "long",
-        "term",
-    ]
-)
+    return bool(_CAUSE_BEFORE.search(spaced(before))) and not names_something_else

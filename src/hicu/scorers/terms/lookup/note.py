@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, reduce
+from itertools import compress
 from operator import or_
 
 from hicu.decisions.findings import Finding
@@ -14,7 +15,7 @@ from hicu.scorers.terms.lookup.drugs import DRUG_CODES, drug_findings
 from hicu.scorers.terms.lookup.elsewhere import GOOD_FIT, NOT_SO, Elsewhere, LookedUp
 from hicu.scorers.terms.lookup.entries import Entry
 from hicu.scorers.terms.lookup.matches import BEST_FIT, SIDES, Match, is_weak, matches
-from hicu.scorers.terms.lookup.phrases import Phrase, positions
+from hicu.scorers.terms.lookup.phrases import Phrase, positions, spaced
 from hicu.scorers.terms.lookup.plausibility import plausible, rightly_linked
 from hicu.scorers.terms.lookup.seventh import Course, course, extended
 from hicu.scorers.terms.lookup.sites import OF_NO_SITE, lend_site
@@ -38,10 +39,10 @@ _CHRONIC_PAIN = "G89.29"
 _PAINS = ("M54", "M25.5", "M79.6")
 _OF_A_TITLE = frozenset(plain_words("other unspecified specified without encounter classified sequela"))
 _NEEDS = {
-    "O": re.compile(r"\b(?:pregnan|gestation|gravid|trimester|(?:ante|post|intra) ?partum|labor|deliver|obstetric"
+    "O": re.compile(r" (?:pregnan|gestation|gravid|trimester|(?:ante|post|intra) ?partum|labor|deliver|obstetric"
                     r"|prenatal|puerper|abortion|miscarriage|eclampsia|preeclampsia|placent|fetal|fetus|g\dp\d|ectopic"
                     r"|cesarean|lactat|breastfe|amnio|hydramnios|breech|hellp|oligohydr|polyhydr|chorio|membranes)"),
-    "P": re.compile(r"\b(?:newborn|neonat|infant|baby|born|birth|prematur|preterm|perinatal"
+    "P": re.compile(r" (?:newborn|neonat|infant|baby|born|birth|prematur|preterm|perinatal"
                     r"|days? old|meconium|fet[au])"),
 }  # fmt: skip
 
@@ -197,13 +198,13 @@ class NoteLookup:
 
     def _words(self, statement: int) -> str:
         first, end = self._reading.statements[statement][:2]
-        return " ".join(self._reading.folded[first:end])
+        return spaced(self._reading.folded[first:end])
 
     @cached_property
     def _all_words(self) -> str:
         """Those that the note does not deny, or say of someone else."""
         is_meant = (~self._reading.has(NOT_SO)).tolist()
-        return " ".join(word for word, meant in zip(self._reading.folded, is_meant, strict=True) if meant)
+        return spaced(compress(self._reading.folded, is_meant))
 
     @cached_property
     def _chapters_allowed(self) -> dict[str, bool]:
@@ -351,8 +352,7 @@ class NoteLookup:
     def _course(self) -> Course:
         reading = self._reading
         is_told = ~reading.has(NOT_SO) & (reading.section != Section.PLAN) & (reading.section != Section.INSTRUCTIONS)
-        told = (word for word, kept in zip(reading.folded, is_told.tolist(), strict=True) if kept)
-        return course(" ".join(told), is_own_statement=False)
+        return course(spaced(compress(reading.folded, is_told.tolist())), is_own_statement=False)
 
 
 def _tokens(found: Iterable[Match]) -> int:

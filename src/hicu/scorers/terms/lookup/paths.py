@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -30,7 +30,6 @@ _PASSING_COST = 0.3  # a step whose words the phrase lacks, but which changes no
 _SEE_ALSO_COST = 0.06
 _UNFINISHED_COST = 0.3  # a reference whose last words were not found
 _FARTHEST = 14  # tokens from the main term
-_REMEMBERED = 100_000  # words
 _EXACT, _SYNONYM, _IMPLIED = Fit.EXACT, Fit.SYNONYM, Fit.IMPLIED  # an enum is slow to give its members
 
 
@@ -71,33 +70,45 @@ class _Start(NamedTuple):
     cost: float
 
 
+class _Starts(NamedTuple):
+    """The main terms that start with one word."""
+
+    alone: list[_Start]
+    by_last_word: dict[str, list[_Start]]
+
+
 class Walker:
     """`tree` is where references lead, and `neoplasms` the table that some of them name."""
 
     def __init__(self, tree: IndexTree, everyday: IndexTree, neoplasms: IndexTree | None = None) -> None:
         self._tops = ((tree.top, 0.0), (everyday.top, -_EVERYDAY_GAIN))
         self._references = References(tree, neoplasms)
-        self._starts = lru_cache(maxsize=_REMEMBERED)(self._find_starts)
+        self._first_words = {word for top, _ in self._tops for word in top.subterms.by_first_word}
+        self._starts = cache(self._find_starts)
 
-    def _find_starts(self, word: str) -> dict[str, list[_Start]]:
-        """The main terms that start with a word, by their last word."""
-        starts: dict[str, list[_Start]] = {}
+    def _find_starts(self, word: str) -> _Starts:
+        starts = _Starts([], {})
         for top, cost in self._tops:
-            for line, words in top.starting_with(word) if word in top.subterms.by_first_word else ():
-                if len(words) > 1 or self._references.outlook(top.subterm(line)) != LEADS_NOWHERE:
-                    starts.setdefault(words[-1], []).append(_Start(top, line, words, cost))
+            for line, words in top.starting_with(word):
+                if len(words) > 1:
+                    starts.by_last_word.setdefault(words[-1], []).append(_Start(top, line, words, cost))
+                elif self._references.outlook(top.subterm(line)) != LEADS_NOWHERE:
+                    starts.alone.append(_Start(top, line, words, cost))
         return starts
 
     def candidates(self, phrase: Phrase, column: int = 0) -> list[Candidate]:
-        places = phrase.places
+        places, present = phrase.places, phrase.places.keys()
         fitting = []
-        for order, (word, by_last) in enumerate(zip(places, map(self._starts, places), strict=True)):
-            for last in by_last.keys() & places.keys() if by_last else ():
-                for start in by_last[last]:
-                    if last == word or start.words[1] in places:
-                        # The index goes before everyday wordings, and an exact word before a variant.
-                        precedence = (-start.cost, places[word][0].fit, order, start.line, start.words)
-                        fitting.append((precedence, start))
+        for order, word in enumerate(filter(self._first_words.__contains__, places)):
+            starts, by_last_word = self._starts(word)
+            fit = places[word][0].fit
+            if fit == _IMPLIED and len(places[word]) == 1:
+                starts = []
+            if by_last_word and not present.isdisjoint(by_last_word.keys()):
+                longer = (start for last in present & by_last_word.keys() for start in by_last_word[last])
+                starts = [*starts, *(start for start in longer if start.words[1] in places)]
+            for start in starts:  # the index goes before everyday wordings, and an exact word before a variant
+                fitting.append(((-start.cost, fit, order, start.line, start.words), start))
         walk = _Walk(phrase, self._references)
         for _, (top, line, words, cost) in sorted(fitting, key=itemgetter(0)):
             walk.start(top.subterm(line), words, cost, column)

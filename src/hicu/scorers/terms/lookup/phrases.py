@@ -61,6 +61,11 @@ def stretch(tokens: int) -> int:
     return (1 << tokens.bit_length()) - (tokens & -tokens)
 
 
+def spaced(words: Iterable[str]) -> str:
+    """Each word after a space. A pattern that starts with one is tried only at words, which is far quicker."""
+    return " ".join(("", *words))
+
+
 def _marked(flags: Iterable[object]) -> int:
     """The tokens whose flag is set."""
     return sum(compress(_BITS, flags))
@@ -179,10 +184,12 @@ class Phraser:
 
     def _find_pairs(self, word: np.ndarray) -> np.ndarray:
         """For each token, whether its word may mean something else together with the next."""
-        folded = self._folded
-        is_compound = map(self._lexicon.index.forms.__contains__, map(add, folded, folded[1:]))
-        flags = (is_compound, map(_PAIRING.__contains__, folded), map("s".__eq__, folded[1:]))
-        return np.logical_or.reduce([np.frombuffer(bytes(flag), bool)[word] for flag in flags])
+        first, second = (list(map(self._folded.__getitem__, places.tolist())) for places in (word, word + 1))
+        may_pair = _flags(map(_PAIRING.__contains__, first)) | _flags(map("s".__eq__, second))
+        adjoins = np.diff(word, append=-1) == 1
+        compounds = map(add, compress(first, adjoins.tolist()), compress(second, adjoins.tolist()))
+        may_pair[adjoins] |= _flags(map(self._lexicon.index.forms.__contains__, compounds))
+        return may_pair
 
     def statements(self) -> Iterator[list[int]]:
         """The tokens of each statement in turn, bar those of a heading."""
@@ -272,6 +279,10 @@ class Phraser:
                 phrase.remove(position + 1)
             if first == "non" or first + second in self._lexicon.index.forms:
                 phrase.add(self._lexicon.plain(first + second), pair)
+
+
+def _flags(values: Iterable[bool]) -> np.ndarray:
+    return np.frombuffer(bytes(values), bool)
 
 
 def _pieces(members: Sequence[int]) -> Iterator[list[int]]:

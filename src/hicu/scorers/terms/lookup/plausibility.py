@@ -16,9 +16,9 @@ _OF_SOME_CANCER = ("Z80.9", "Z85.9")  # with a site, the finding is that cancer,
 (_PNEUMONIA,) = plain_words("pneumonia")
 
 _CAUSE = re.compile(
-    r"\b(?:due|from|by|after|following|caus\w+|because|secondary|\w*related|attribut\w+|setting|since)\b"
+    r" (?:due|from|by|after|following|caus\w+|because|secondary|\w*related|attribut\w+|setting|since)\b"
 )
-_UNRELATED = re.compile(r"\b(?:unrelated|not (?:related|due|secondary|caused|attributable))\b")
+_UNRELATED = re.compile(r" (?:unrelated|not (?:related|due|secondary|caused|attributable))\b")
 _PRESUMING = ("I11", "I12", "I13", "I15", "E10", "E11")
 
 

@@ -7,23 +7,23 @@ from typing import NamedTuple
 from hicu.scorers.terms.lookup.completion import TabularList
 from hicu.scorers.terms.related import word_set
 
-_SEQUELA = re.compile(r"\b(?:sequelae?|late effects?|residual (?:of|from))\b")
+_SEQUELA = re.compile(r" (?:sequelae?|late effects?|residual (?:of|from))\b")
 _SUBSEQUENT = re.compile(
-    r"\b(?:subsequent|(?:routine|well|is|normally|normal) healing|healing (?:well|nicely|normally|appropriately|as)"
+    r" (?:subsequent|(?:routine|well|is|normally|normal) healing|healing (?:well|nicely|normally|appropriately|as)"
     r"|(?:sutures?|staples?|cast|stitch(?:es)?) (?:removal|removed|check|change)|wound (?:re)?check|aftercare"
     r"|removal of (?:sutures|staples|cast|stitches)|callus formation)\b"
 )
 _SUBSEQUENT_IN_STATEMENT = re.compile(  # "status post fall" tells how it happened, and not of earlier care
-    r"\b(?:healing|healed|follow ?up|recheck"
+    r" (?:healing|healed|follow ?up|recheck"
     r"|status post(?!(?: \w+){0,3} (?:falls?|accident|collision|crash|assault|trauma|injury|altercation)\b))\b"
 )
 _POOR_HEALING = {
-    "nonunion": re.compile(r"\b(?:non ?union|un ?united)\b"),
-    "malunion": re.compile(r"\b(?:mal ?union|mal ?united)\b"),
-    "delayed": re.compile(r"\b(?:delayed (?:healing|union)|slow(?:ly)? (?:to heal|healing))\b"),
+    "nonunion": re.compile(r" (?:non ?union|un ?united)\b"),
+    "malunion": re.compile(r" (?:mal ?union|mal ?united)\b"),
+    "delayed": re.compile(r" (?:delayed (?:healing|union)|slow(?:ly)? (?:to heal|healing))\b"),
 }
-_OPEN = re.compile(r"\b(?:open(?! reduction)|compound|gustilo)\b")
-_SEVERE_OPEN = re.compile(r"\b(?:type|grade|gustilo|anderson) (?:3|iii)[abc]?\b")
+_OPEN = re.compile(r" (?:open(?! reduction)|compound|gustilo)\b")
+_SEVERE_OPEN = re.compile(r" (?:type|grade|gustilo|anderson) (?:3|iii)[abc]?\b")
 
 
 class Course(NamedTuple):
@@ -34,7 +34,7 @@ class Course(NamedTuple):
 
 
 def course(words: str, *, is_own_statement: bool) -> Course:
-    """`words` are folded, with a space between them. Weaker signs count only in the injury's own statement."""
+    """`words` are folded, each after a space. Weaker signs count only in the injury's own statement."""
     healing = next((name for name, pattern in _POOR_HEALING.items() if pattern.search(words)), "")
     if _SEQUELA.search(words):
         return Course("sequela")
