@@ -100,14 +100,17 @@ class TestLocalMode:
             "''",
             "'Has asthma.'",
         ]
-        rows = ", ".join(f"({text}, map('k', 1.5), timestamp'2026-01-02 03:04:05', 'ward')" for text in texts)
-        frame = spark.sql(f"select * from values {rows} as t(Note, `a.b`, flags, setting)")
+        odd_age = "array(cast(x'ff' as string))"
+        rows = ", ".join(
+            f"({text}, map('k', 1.5), timestamp'2026-01-02 03:04:05', 'ward', {odd_age})" for text in texts
+        )
+        frame = spark.sql(f"select * from values {rows} as t(Note, `a.b`, flags, setting, age)")
         coded = hicu.spark.code(frame, trained("svc"), text_column="note")
-        assert coded.columns[:5] == [*frame.columns, "status"]
+        assert coded.columns[:6] == [*frame.columns, "status"]
         assert "hicu_flags" in coded.columns
-        found = coded.drop("Note").collect()
+        found = coded.drop("Note", "age").collect()
         assert [row.status for row in found] == ["error", "error", "error", "abstained", "coded"]
-        assert [row[:3] for row in found] == [tuple(row) for row in frame.drop("Note").collect()]
+        assert [row[:3] for row in found] == [tuple(row) for row in frame.drop("Note", "age").collect()]
         assert "SECRET" not in json.dumps([row.error for row in found]) + "".join(capfd.readouterr())
         assert hicu.spark.code(frame.limit(0), trained("svc"), "Note").count() == 0
 

@@ -67,6 +67,12 @@ def code(
     if ignored:
         raise HicuError('setting is "outpatient" or "inpatient".')
 
+    encounter_positions = {
+        name: keys.index(name)
+        for name in encounter.COLUMNS
+        if name in keys and isinstance(frame.schema[keys.index(name)].dataType, types.AtomicType)
+    }
+
     coder = model if isinstance(model, Coder) else Coder.load(model)
     options: dict[str, Any] = {
         "top": top,
@@ -84,7 +90,7 @@ def code(
         options=options,
         setting=default.setting,
         text_position=text_position,
-        encounter_positions={name: keys.index(name) for name in encounter.COLUMNS if name in keys},
+        encounter_positions=encounter_positions,
         added=added,
     )
     # Spark looks the columns up by name, which fails for a name that has a dot or is there twice.

@@ -20,7 +20,7 @@ def suggestions(
 ) -> tuple[Suggestion, ...]:
     """Best first. A code is listed once, and an answer's form of it goes before the ranking's."""
     decided: dict[str, ScoredCode] = {}
-    taken = set()
+    taken: set[str] = set()
     for answer in answers:
         for scored in (*answer.codes, *answer.left_out):
             decided.setdefault(scored.code, scored)
