@@ -42,14 +42,17 @@ def word_spans(text: str) -> list[Span]:
 
 def heaviest_words(text: str, words: Sequence[Span], weights: np.ndarray) -> list[Span]:
     """Up to three words that weigh at least a quarter of the most, heaviest first, with neighbours joined."""
-    order = np.argsort(-weights[: len(words)], kind="stable")[:3].tolist()
+    best = (-weights[: len(words)]).argsort(kind="stable")[:3]
+    weight_of = dict(zip(best.tolist(), weights[best].tolist(), strict=True))
+    least = max(weight_of.values(), default=0) / 4
     runs: list[list[int]] = []
-    for at in sorted(at for at in order if weights[at] > 0 and weights[at] >= weights[order[0]] / 4):
-        if runs and runs[-1][-1] == at - 1 and text[words[at - 1].end : words[at].start] in (" ", "-"):
-            runs[-1].append(at)
+    for word in sorted(word for word, weight in weight_of.items() if weight > 0 and weight >= least):
+        if runs and runs[-1][-1] == word - 1 and text[words[word - 1].end : words[word].start] in (" ", "-"):
+            runs[-1].append(word)
         else:
-            runs.append([at])
-    return [Span(words[run[0]].start, words[run[-1]].end) for run in sorted(runs, key=lambda run: -weights[run].max())]
+            runs.append([word])
+    runs.sort(key=lambda run: -max(map(weight_of.__getitem__, run)))
+    return [Span(words[run[0]].start, words[run[-1]].end) for run in runs]
 
 
 def fold(text: str) -> str:

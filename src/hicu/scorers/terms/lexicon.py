@@ -26,6 +26,9 @@ _SHORTEST_RESPELLING = 6
 _SHORTEST_WITH_SLIPS = {1: 6, 2: 10}  # letters, by the number of slips
 _SHORTEST_ROOT = 5
 _LONG_NOUN = re.compile(r"\w{9,}(?<!ing)(?<!ed)(?<!ly)(?<!ive)")  # one slip from a listed word, it is that word
+# Parts that are a slip apart, and change the meaning.
+_OPPOSITES = "hyper/hypo macro/micro inter/intra infra/intra extra/intra abduc/adduc ureter/urethr"
+_OPPOSED = [tuple(map(skeleton, pair.split("/"))) for pair in _OPPOSITES.split()]
 _MOST_COMPLETIONS = 3
 _REMEMBERED = 100_000
 _WORDS_AT_ONCE = 1000
@@ -242,6 +245,14 @@ def _closest(written: list[str], spellings: Spellings) -> Matrix:
     return best(close, _NEAREST_SPELLINGS)
 
 
+def _are_opposed(written: str, listed: str) -> bool:
+    return any(
+        (one in written and other in listed) or (other in written and one in listed)
+        for one, other in _OPPOSED
+        if (one in written) != (one in listed)
+    )
+
+
 def _similarity(written: str, listed: str, is_word: bool) -> float:
     """A word that the terminology knows is no slip: dysphagia is not dysphasia. It may still share a root."""
     if written == listed:
@@ -250,7 +261,7 @@ def _similarity(written: str, listed: str, is_word: bool) -> float:
         return 0.0
     shortest, longest = sorted((len(written), len(listed)))
     root = Prefix.similarity(written, listed)
-    if not is_word and written.startswith("iper") == listed.startswith("iper"):  # hyper is not hypo
+    if not is_word and not _are_opposed(written, listed):
         slips = OSA.distance(written, listed, score_cutoff=max(_SLIPPED))
         if shortest >= _SHORTEST_WITH_SLIPS.get(slips, np.inf):
             return _SLIPPED[slips]

@@ -34,6 +34,10 @@ def word_set(name: str) -> frozenset[str]:
 
 def root(word: str) -> str:
     """What "pancreatic", "obstructed" and "sclerotic" share with their nouns."""
+    if word.endswith(("bular", "cular")):  # "mandibular" and "follicular" have the roots of "mandible" and "follicle"
+        return word[:-4] + "l"
+    if word.endswith(("bul", "cul")):  # and "acetabulum" is not to be parted from "acetabular"
+        return word[:-2] + "l"
     return word[:-3] + "s" if word.endswith("otic") else _DERIVATION.sub("", word)
 
 

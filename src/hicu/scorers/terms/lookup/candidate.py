@@ -8,7 +8,7 @@ from hicu.scorers.terms.lookup.phrases import Phrase, stretch
 
 # A candidate's merit is the weight of its tokens, each from 0.6 to 1, less these costs. Chosen on the dev sets.
 INEXACT_COST = 0.12  # for a token that is only a variant of the entry's word, or implies it
-_OPTIONAL_SHARE = 0.9
+_OPTIONAL_SHARE = 0.95
 _GAP_COST = 0.3  # for each token between a candidate's words that it does not account for
 _LINKED_GAP_COST = 0.15
 _JOINT_COST = 0.05

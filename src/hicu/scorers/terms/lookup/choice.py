@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from hicu.scorers.terms.lookup.candidate import Candidate
+from hicu.scorers.terms.lookup.entries import Entry
 from hicu.scorers.terms.lookup.phrases import Joint, Phrase, stretch
 from hicu.scorers.terms.related import plain_words, word_set
 
@@ -110,6 +111,8 @@ def _leaves_words_out(candidate: Candidate, phrase: Phrase) -> bool:
 
 def _names_both(candidate: Candidate) -> bool:
     """Its own wording joins two things, as "Nausea with vomiting" and "Hand, foot and mouth disease" do."""
+    if candidate.code.startswith("S") and not isinstance(candidate.source, Entry):
+        return " with " in candidate.wording  # in "Contusion of wrist and hand", "and" is "or" (I.A.14)
     return " and " in candidate.wording or " with " in candidate.wording
 
 

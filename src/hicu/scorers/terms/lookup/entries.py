@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from hicu.hierarchy.alphabetic_index import IndexEntry
@@ -168,7 +168,8 @@ class IndexTree:
         parts = [_PLACEHOLDER.sub("", part).strip() for part in reference.split(",")]
         words = [read_title(part, is_main_term=True).alternatives[0] for part in parts]
         has_qualifier = len(words) > 1 and parts[1] in ("chronic", "pathological")  # "Gout, chronic" is a main term
-        entry = self.top.named(words[0] + words[1] if has_qualifier else words[0])
+        entry = None if has_qualifier else self.top.named(words[0])
+        entry = entry or self.top.named(tuple(chain.from_iterable(words[:2])))  # and so is "Wound, open"
         if entry is None or parts[0].startswith(("condition", "index to")):
             return None
         left: list[str] = []

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from hicu.scorers.terms.lookup.candidate import Candidate
 from hicu.scorers.terms.lookup.phrases import Joint, Phrase, positions
-from hicu.scorers.terms.related import plain_words
+from hicu.scorers.terms.related import plain_words, word_set
 
 _METASTATIC = frozenset(plain_words("metastasis metastatic"))
 _OF_UNKNOWN_BEHAVIOUR = ("D48", "D49")
@@ -13,7 +13,8 @@ _LOOK_ALIKES = {"test": "testi[sc]|testes", "call": "callus"}  # alike without e
 _AFTER_TREATMENT = "Z09"  # it needs more than "follow up", which most visits are
 _COUNSELLING = "Z71"
 _OF_SOME_CANCER = ("Z80.9", "Z85.9")  # with a site, the finding is that cancer, and the guidelines give its history
-(_PNEUMONIA,) = plain_words("pneumonia")
+_ARTERIAL_CLOTS = "I74"
+_PNEUMONIA, _ARTERY, _ARTHRITIS = plain_words("pneumonia artery arthritis")
 
 _CAUSE = re.compile(
     r" (?:due|from|by|after|following|caus\w+|because|secondary|\w*related|attribut\w+|setting|since)\b"
@@ -47,7 +48,29 @@ def plausible(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
         and (one.code not in _OF_SOME_CANCER or _is_all_that_is_said(one, phrase))
         and (one.tokens & ~phrase.ordinary or not _is_small_talk(one, phrase))
     ]
+    if "vein" in phrase.places:
+        candidates = [one for one in candidates if not _is_in_the_wrong_vessel(one, phrase)]
+    if _ARTHRITIS in phrase.places:
+        candidates = _of_the_stated_arthritis(candidates, phrase)
     return _of_one_behaviour(candidates, phrase)
+
+
+def _is_in_the_wrong_vessel(candidate: Candidate, phrase: Phrase) -> bool:
+    """The index takes a clot in a limb to be in an artery."""
+    if not candidate.code.startswith(_ARTERIAL_CLOTS):
+        return False
+    words = phrase.words(phrase.segments_of(candidate.head))
+    return "vein" in words and _ARTERY not in words
+
+
+def _of_the_stated_arthritis(candidates: list[Candidate], phrase: Phrase) -> list[Candidate]:
+    """An arthritis is osteoarthritis only if it is of no stated kind, however well the joint fits."""
+    arthritis = phrase.having(frozenset({_ARTHRITIS}))
+    of_a_kind = 0
+    for one in candidates:
+        if "M00" <= one.code < "M13" and not one.gaps and one.tokens & ~arthritis & ~phrase.having(word_set("site")):
+            of_a_kind |= one.tokens & arthritis
+    return [one for one in candidates if not ("M15" <= one.code < "M20" and one.tokens & of_a_kind)]
 
 
 def _is_small_talk(candidate: Candidate, phrase: Phrase) -> bool:

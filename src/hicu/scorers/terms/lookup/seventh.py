@@ -5,7 +5,7 @@ from collections.abc import Set
 from typing import NamedTuple
 
 from hicu.scorers.terms.lookup.completion import TabularList
-from hicu.scorers.terms.related import word_set
+from hicu.scorers.terms.related import plain_words, word_set
 
 _SEQUELA = re.compile(r" (?:sequelae?|late effects?|residual (?:of|from))\b")
 _SUBSEQUENT = re.compile(
@@ -24,6 +24,7 @@ _POOR_HEALING = {
 }
 _OPEN = re.compile(r" (?:open(?! reduction)|compound|gustilo)\b")
 _SEVERE_OPEN = re.compile(r" (?:type|grade|gustilo|anderson) (?:3|iii)[abc]?\b")
+_UNCOMPLICATED = frozenset(plain_words("stable"))  # what an occlusion is, where the note says no more
 
 
 class Course(NamedTuple):
@@ -64,6 +65,8 @@ def extended(stem: str, tabular: TabularList, *, words: Set[str], statement: str
     return max(codes, key=lambda code: [word in meanings[code] for word in wanted])
 
 
-def _stage_fit(code: str, stem: str, tabular: TabularList, words: Set[str]) -> tuple[bool, int, bool]:
+def _stage_fit(code: str, stem: str, tabular: TabularList, words: Set[str]) -> tuple[bool, int, int, bool]:
     added = tabular.detail(code).stated - tabular.detail(stem).stated - word_set("says nothing")
-    return added <= words and not tabular.detail(code).is_other, len(added) * (added <= words), code[-1] in "09"
+    is_said = added <= words
+    unsaid = added - words - _UNCOMPLICATED
+    return is_said and not tabular.detail(code).is_other, len(added) * is_said, -len(unsaid), code[-1] in "09"

@@ -140,5 +140,5 @@ def _either(part: str) -> list[Words]:
 
 
 def _is_form_of(word: str, other: str) -> bool:
-    shared = min(_SHARED_LETTERS, len(other))
+    shared = min(_SHARED_LETTERS, len(other.removesuffix("i")) or 1)  # "ani" is the Latin of "anus"
     return word[:shared] == other[:shared] or other in synonyms().get(word, ())
