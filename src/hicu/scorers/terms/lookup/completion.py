@@ -48,12 +48,12 @@ class Detail(NamedTuple):
         return self.stated | self.vague & word_set("site") if self.vague else self.stated
 
     def to_record(self) -> list[Any]:
-        return [sorted(self.stated), sorted(self.vague), *self[2:]]
+        return [" ".join(sorted(self.stated)), " ".join(sorted(self.vague)), *self[2:]]
 
     @classmethod
     def from_record(cls, record: list[Any]) -> "Detail":
         stated, vague, *rest = record
-        return cls(frozenset(stated), frozenset(vague), *rest)
+        return cls(frozenset(stated.split()), frozenset(vague.split()), *rest)
 
 
 class Completed(NamedTuple):

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 from hicu.hierarchy.alphabetic_index import IndexEntry
@@ -13,7 +13,6 @@ from hicu.scorers.terms.lookup.titles import Title, Words, folded, read_title
 
 _PLACEHOLDER = re.compile(r"\bby (?:site|type|region|drug|substance|agent|cause|degree|animal)\b(?: and type| as .*)?")
 _TELLING_LETTERS = 13
-_WORTH_STORING = 4  # subterms
 _TOP = -1  # the line, and the level, above the main terms
 _ASIDE = re.compile(r"\s*\((?:[^()]|\([^()]*\))*\)")
 
@@ -40,8 +39,12 @@ class Entry:
         self.parent = parent
         self.printed = IndexEntry(_TOP, "") if line == _TOP else IndexEntry.from_line(tree.lines[line])
         self.has_subterms = line + 1 < len(tree.lines) and _level(tree.lines[line + 1]) > self.printed.level
-        follows_link = parent is not None and parent.title.is_link and parent.title.alternatives == ((),)
-        self.title: Title = read_title(self.printed.title, parent is None, follows_link)
+
+    @cached_property
+    def title(self) -> Title:
+        above = self.parent and self.parent.title
+        follows_link = bool(above and above.is_link and above.alternatives == ((),))
+        return read_title(self.printed.title, is_main_term=above is None, follows_link=follows_link)
 
     def subterm(self, line: int) -> "Entry":
         if line not in self._beneath:
@@ -74,11 +77,9 @@ class Entry:
 
     def records(self) -> Iterator[tuple[str, Subterms]]:
         """What to store of this entry and of all beneath it."""
-        lines = self._lines_beneath()
-        if len(lines) >= _WORTH_STORING:
+        if self.has_subterms:
             yield self._key, self.subterms
-        for line, following in pairwise([*lines, len(self._tree.lines)]):
-            if following - line > _WORTH_STORING:
+            for line in self._lines_beneath():
                 yield from self.subterm(line).records()
 
     @property

@@ -68,7 +68,7 @@ class References:
         for subterm in map(entry.subterm, (*wordless, *passable)):
             beneath = self.outlook(subterm, references)
             words |= beneath.words
-            may_give_a_code |= beneath.may_give_a_code and subterm.title.is_default
+            may_give_a_code = may_give_a_code or (beneath.may_give_a_code and subterm.title.is_default)
         for route in map(self.see, (entry.printed.see, entry.printed.see_also) if references else ()):
             if route:
                 beyond = self.outlook(route.entry, references - 1)

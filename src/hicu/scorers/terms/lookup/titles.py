@@ -74,7 +74,7 @@ def _essential(word: str) -> str:
 
 
 @lru_cache(maxsize=50_000)
-def read_title(printed: str, is_main_term: bool = False, follows_link: bool = False) -> Title:
+def read_title(printed: str, *, is_main_term: bool = False, follows_link: bool = False) -> Title:
     """`follows_link` is for an entry under "with", where a comma means "or"."""
     text = folded(printed)
     text, asides = taken_out(_BRACKETED, text)
