@@ -6,6 +6,7 @@ from hicu.scorers.stack.members.base import Member
 from hicu.scorers.stack.members.characters import Characters
 from hicu.scorers.stack.members.coverage import Coverage
 from hicu.scorers.stack.members.embeddings import SentenceEmbeddings
+from hicu.scorers.stack.members.index_concepts import IndexConcepts
 from hicu.scorers.stack.members.linear import LinearModel
 from hicu.scorers.stack.members.neighbours import Neighbours
 from hicu.scorers.stack.members.network import Network
@@ -13,6 +14,7 @@ from hicu.scorers.stack.members.note_concepts import NoteConcepts
 from hicu.scorers.stack.members.past_codings import PastCodings
 from hicu.scorers.stack.members.phrase_concepts import PhraseConcepts
 from hicu.scorers.stack.members.priors import Priors
+from hicu.scorers.stack.members.rewording import Rewording
 from hicu.scorers.stack.members.terminology import Terminology
 
 # Model folders store these names. Members give evidence and reasons, and rescore, in this order.
@@ -24,7 +26,9 @@ MEMBERS: dict[str, type[Member]] = {
     "characters": Characters,
     "coverage": Coverage,
     "phrase_concepts": PhraseConcepts,
+    "rewording": Rewording,
     "note_concepts": NoteConcepts,
+    "index_concepts": IndexConcepts,
     "linear": LinearModel,
     "neighbours": Neighbours,
     "embeddings": SentenceEmbeddings,

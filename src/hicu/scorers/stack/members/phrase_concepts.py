@@ -38,9 +38,7 @@ class PhraseConcepts(Proposer):
         return cls(resources=training.resources, index=training.once(ConceptIndex.build))
 
     def examine(self, seen: Observation, vectors: Vectors) -> Opinion:
-        tokens = seen.tokens
-        words = count_pairs(tokens.text, tokens.form, (len(seen.texts), len(tokens.forms)))
-        texts = self.index.weighted((words @ self.index.of_words(tokens.forms)).sign())
+        texts = self.index.weighted(self.index.of_texts(seen.tokens))
         cosines = texts @ self.index.unit_terms
         cosines = kept(cosines, cosines.data >= _LEAST_COSINE)
         cosines.sort_indices()
