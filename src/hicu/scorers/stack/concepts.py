@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import chain, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from hicu.io.storage import read_arrays, read_json, write_arrays, write_json
 from hicu.scorers.stack.word_parts import WordParts, built_in_table, word_parts
 from hicu.scorers.terms.tokens import Tokens
 from hicu.scorers.terms.wording import Trait
-from hicu.utils.sparse import Matrix, count_pairs, from_rows, row_of_entries, unit_rows, with_data
+from hicu.utils.sparse import Matrix, count_pairs, row_of_entries, unit_rows, with_data
 
 if TYPE_CHECKING:
     from hicu.scorers.stack.members.base import TrainingSet
@@ -87,5 +88,7 @@ def concept_idf(terms: Matrix, label: np.ndarray, labels: int) -> np.ndarray:
 
 
 def _of_words(words: Iterable[str], parts: WordParts, numbers: Mapping[str, int]) -> Matrix:
-    rows = [{numbers.get(name, len(numbers)): 1.0 for name in parts.concepts(word)} for word in words]
-    return from_rows(rows, len(numbers) + 1)
+    of_words, unknown = list(map(parts.concepts, words)), len(numbers)
+    rows = np.arange(len(of_words)).repeat(np.fromiter(map(len, of_words), np.int64))
+    columns = np.fromiter(map(numbers.get, chain.from_iterable(of_words), repeat(unknown)), np.int64)
+    return count_pairs(rows, columns, (len(of_words), unknown + 1)).sign()

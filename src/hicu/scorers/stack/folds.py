@@ -16,6 +16,7 @@ from hicu.scorers.stack.plan import Plan
 from hicu.scorers.stack.ranker import table
 from hicu.scorers.stack.resources import Resources
 from hicu.scorers.stack.vocabulary import Vocabulary
+from hicu.scorers.stack.whole_mentions import WholeMentions
 from hicu.scorers.terms.coding import NoteCoder
 from hicu.scorers.terms.links import word_links
 from hicu.scorers.terms.matcher import Matcher
@@ -25,6 +26,7 @@ from hicu.utils.progress import reporter
 from hicu.utils.sparse import indicator
 
 _LONGEST_TERM = 10  # words
+_MOST_MENTIONS = 1_000_000  # that are kept to learn from
 _NO_FOLD = -1
 
 
@@ -77,6 +79,7 @@ class Folds:
         room = plan.kind.most_ranked
         observed: list[int] = []
         summaries = []
+        mentions: list[WholeMentions] = []
         for fold in np.unique(self.fold).tolist():
             links = matcher.links
             if not is_listed.all():
@@ -85,6 +88,9 @@ class Folds:
             is_ranked = room > len(rows) / 4 or not self._to_rank  # a fit is not worth a few more texts
             for batch in batches(rows, lambda row: len(texts[row])):
                 seen = Observation([texts[row] for row in batch], coder, links)
+                if sum(len(part.text) for part in mentions) < _MOST_MENTIONS:
+                    whole = WholeMentions.of(seen, matcher.index, self._ancestry)
+                    mentions.append(whole._replace(text=whole.text + len(observed)))
                 observed += batch
                 summaries.append(seen.summary)
                 if is_ranked and room > 0:
@@ -93,6 +99,7 @@ class Folds:
                 report(len(observed) / (len(texts) * plan.sample))
         self._observed = np.array(observed)
         self._summary = Summary.joined(summaries)
+        self._mentions = WholeMentions.joined(mentions)
 
     def training_set(self, without: int = _NO_FOLD) -> TrainingSet:
         rows = np.flatnonzero(self.fold[self._observed] != without)
@@ -113,6 +120,7 @@ class Folds:
             resources=resources,
             summary=summary,
             vectors=resources.vocabulary.vectors(summary.bag),
+            mentions=self._mentions.of_texts(rows),
             truth=self._truth[self._observed[rows]],
             label_share=label_share.astype(np.float32),
             term_texts=self._sources.texts,

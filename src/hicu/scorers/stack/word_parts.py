@@ -60,6 +60,9 @@ class WordParts:
             for word, concepts in reversed(self._words.items())
             for form in (self._respelt(word), word)
         }
+        self._parts_by_start: dict[str, list[str]] = defaultdict(list)
+        for part in sorted(self._parts, key=len, reverse=True):
+            self._parts_by_start[part[:2]].append(part)
         self._tails = lru_cache(maxsize=_RECENT_WORDS)(self._find_tails)
         self.concepts = lru_cache(maxsize=200_000)(self._concepts)
 
@@ -86,7 +89,10 @@ class WordParts:
         if not word.isalpha() or len(word) > _LONGEST_WORD:
             return [self._root(word)]
         respelt = self._respelt(word)
-        return self._wholly(word) or self._wholly(respelt) or self._partly(respelt) or self._partly(word) or [self._root(respelt)]
+        if respelt == word:
+            return self._wholly(word) or self._partly(word) or [self._root(word)]
+        whole = self._wholly(word) or self._wholly(respelt)
+        return whole or self._partly(respelt) or self._partly(word) or [self._root(respelt)]
 
     def _respelt(self, word: str) -> str:
         for pattern, replacement in self._respellings if len(word) > _SHORT_PART else ():
@@ -118,14 +124,15 @@ class WordParts:
     def _find_tails(self, word: str) -> dict[int, _Analysis]:
         """The likeliest analysis from each place from which all of the word is known."""
         tails: dict[int, _Analysis] = {}
+        last_whole = len(word) - _SHORTEST_REST - 1
         for start in range(len(word) - 2, -1, -1):
             options = []
-            if start and len(word) - start > _SHORTEST_REST and (whole := self._listed(word[start:])):
+            if 0 < start <= last_whole and (whole := self._listed(word[start:])):
                 options.append(_Analysis(1, whole))
-            for end in range(len(word), start + 1, -1):
-                part = word[start:end]
-                if part not in self._parts:
+            for part in self._parts_by_start.get(word[start : start + 2], ()):
+                if not word.startswith(part, start):
                     continue
+                end = start + len(part)
                 is_sure = len(part) > _SHORT_PART or part in self._suffixes
                 if (is_sure or not start) and _ENDING.fullmatch(word, end):
                     options.append(_Analysis(1, self._parts[part]))

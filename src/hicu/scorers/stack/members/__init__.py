@@ -15,12 +15,14 @@ from hicu.scorers.stack.members.past_codings import PastCodings
 from hicu.scorers.stack.members.phrase_concepts import PhraseConcepts
 from hicu.scorers.stack.members.priors import Priors
 from hicu.scorers.stack.members.rewording import Rewording
+from hicu.scorers.stack.members.surroundings import Surroundings
 from hicu.scorers.stack.members.terminology import Terminology
 
 # Model folders store these names. Members give evidence and reasons, and rescore, in this order.
 MEMBERS: dict[str, type[Member]] = {
     "alphabetic_index": AlphabeticIndex,
     "terminology": Terminology,
+    "surroundings": Surroundings,
     "priors": Priors,
     "associations": Associations,
     "characters": Characters,

@@ -21,6 +21,7 @@ from hicu.scorers.stack.observation import Observation, Summary
 from hicu.scorers.stack.plan import Plan
 from hicu.scorers.stack.resources import Resources
 from hicu.scorers.stack.vocabulary import Vectors
+from hicu.scorers.stack.whole_mentions import WholeMentions
 from hicu.settings.schema import Settings
 from hicu.text.tokens import Span
 from hicu.utils.sparse import Matrix
@@ -39,6 +40,7 @@ class TrainingSet:
     resources: Resources
     summary: Summary
     vectors: Vectors
+    mentions: WholeMentions  # in a large corpus, only those of the first texts
     truth: Matrix  # texts by labels
     label_share: np.ndarray  # the share of the texts that have each label, counted before any sampling
     term_texts: list[str]  # each term as it was first written

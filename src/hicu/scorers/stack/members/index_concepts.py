@@ -1,4 +1,4 @@
-"""The entries of the alphabetic index that a note has in another language: "embarazo molar" for Pregnancy, molar."""
+"""The entries of the alphabetic index that a note has in other words, or another language: "embarazo molar"."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -43,9 +43,7 @@ class IndexConcepts(Proposer):
 
     @classmethod
     def suits(cls, plan: Plan) -> bool:
-        """In English the index is looked up as a coder would, which does better."""
-        has_index = indexed_system(plan.task.hierarchy) is not None
-        return has_index and plan.kind is NOTES and plan.settings.language not in ("english", "none")
+        return plan.kind is NOTES and indexed_system(plan.task.hierarchy) is not None
 
     @classmethod
     def fit(cls, training: TrainingSet) -> Self:
