@@ -48,3 +48,20 @@ def test_it_learns_that_a_team_codes_less_deeply_than_the_index(chapters):
 
     evidence = {s.code: text[slice(*s.evidence[0])] for s in prediction.suggestions if s.code in prediction.codes}
     assert evidence == {"I50": "CHF", "J45": "Asthma"}
+
+
+def test_a_spanish_note_gets_a_code_that_only_the_english_index_names(chapters, tmp_path):
+    spanish = {"Hipertensión": "I10", "Asma": "J45.909", "Neumonía": "J18.9"}
+    documents = [
+        hicu.Document(str(row), f"Acude hoy a la consulta con su familia y camina bien sin ayuda. {name}.", [code])
+        for row, (name, code) in enumerate([*spanish.items()] * 6)
+    ]
+    settings = {"language": "spanish", "single_label": False}
+    hicu.train(hicu.Corpus(documents), chapters, settings=settings).save(tmp_path)
+    text = "Presenta una amiantosis."
+
+    (prediction,) = hicu.Coder.load(tmp_path).suggest([text], top=200)
+
+    (suggestion,) = [s for s in prediction.suggestions if s.code == "J61"]  # Pneumoconiosis due to asbestos
+    assert text[slice(*suggestion.evidence[0])] == "amiantosis"
+    assert "alphabetic index" in suggestion.reasons[0]

@@ -40,12 +40,30 @@ def test_the_order_within_groups_is_that_of_a_stable_sort(largest_group):
         ("Hypoglycaemia", "low blood sugar"),
         ("nephrotoxicity", "renal toxicity"),
         ("hepatomegalia", "enlarged liver"),
+        ("UTIs", "urinary tract infection"),
         ("epididymitis", "epididym inflammation"),
     ],
 )
 def test_a_medical_word_has_the_concepts_of_its_plain_wording(word, plainly):
-    parts = WordParts(built_in_table())
+    parts = WordParts(built_in_table("english"))
     assert set(parts.concepts(word)) == {concept for plain in plainly.split() for concept in parts.concepts(plain)}
+
+
+@pytest.mark.parametrize(
+    ("spanish", "english"),
+    [
+        ("alucinaciones", "hallucination"),
+        ("esclerodermia", "scleroderma"),
+        ("linfedema", "lymphedema"),
+        ("fibrilación", "fibrillation"),
+        ("profundas", "deep"),
+        ("EPOC", "chronic obstructive pulmonary disease"),
+    ],
+)
+def test_a_spanish_word_has_the_concepts_of_the_english(spanish, english):
+    parts = WordParts(built_in_table("spanish"))
+    assert set(parts.concepts(spanish)) == {concept for word in english.split() for concept in parts.concepts(word)}
+    assert parts.concepts(spanish) != parts.concepts("fracture")
 
 
 def test_a_very_long_note_is_read_to_its_end_in_parts(monkeypatch):

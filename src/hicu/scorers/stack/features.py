@@ -8,6 +8,7 @@ from hicu.scorers.stack.candidates import Candidates
 from hicu.scorers.stack.members.base import Opinion, Proposer
 from hicu.scorers.stack.observation import Observation
 from hicu.scorers.stack.resources import Resources
+from hicu.utils.sparse import distinct
 
 
 def extract_features(
@@ -16,7 +17,7 @@ def extract_features(
     vectors = resources.vocabulary.vectors(seen.summary.bag)
     opinions = [member.examine(seen, vectors) for member in proposers]
     proposals = [keys for opinion in opinions for keys in opinion.proposals]
-    candidates = Candidates(np.unique(np.concatenate(proposals)), resources.ancestry)
+    candidates = Candidates(distinct(np.concatenate(proposals)), resources.ancestry)
     for opinion in opinions:
         columns = opinion.columns(candidates)
         if taken := columns.keys() & candidates.columns.keys():

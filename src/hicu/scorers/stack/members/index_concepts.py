@@ -27,9 +27,9 @@ _REASON = "Words of this text mean much the same as an entry of the alphabetic i
 
 
 class _Entries(NamedTuple):
-    """Each array has a value for each term of `index`."""
+    """Each array has a value for each term of `concepts`."""
 
-    index: ConceptIndex
+    concepts: ConceptIndex
     pairs: KeyPairs
     label: np.ndarray
     levels: np.ndarray  # by which the label is beneath the entry's own code
