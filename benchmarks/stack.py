@@ -1,6 +1,7 @@
 """The default model.
 
-python benchmarks/stack.py [codiesp] [medline] [phrases] [few_notes] [long_notes] [denials] [curve] [embeddings] [scale]
+python benchmarks/stack.py [codiesp] [medline] [phrases] [few_notes] [long_notes] [denials] [curve] [network_curve]
+    [embeddings] [scale]
 
 `long_notes` and `denials` use the model that `codiesp` leaves. `embeddings` downloads a model.
 """
@@ -20,6 +21,7 @@ from hicu.metrics.report import pair_f1
 from hicu.text.tokens import phrase_key
 
 VISIT_NOTES = Path(__file__).parents[2] / "shared" / "data" / "aci-bench" / "dev.jsonl"
+CURVE_SIZES = (100, 400, 1600, 6400, 11_833)  # notes: the last is all of medline train
 
 
 def unseen_codes(results: dict) -> None:
@@ -124,22 +126,25 @@ def phrases() -> None:
         target(f"{corpus} top-1", phrase_scores(corpus, "stack"), least=least)
 
 
-def curve() -> None:
+def learning_curve(models: dict[str, list[str]], sizes: tuple[int, ...]) -> None:
     """Micro-F1 on medline dev, which also sets each threshold, as the training set grows."""
-    models = {
-        "terms": ["--model", "terms"],
-        "network": ["--model", "hicu"],
-        "stack": [],
-        "stack with the network": settings("network=true"),
-    }
     everything, dev = hicu.read_corpus(split("medline", "train")), split("medline", "dev")
-    model = RUNS / "medline" / "curve"
-    for size in (100, 400, 1600, 6400, len(everything)):
+    for size in sizes:
         sample = everything.subset(sorted(random.Random(0).sample(range(len(everything)), size)))
         (train,) = Imported({"train": sample}).write(RUNS / "medline" / "sample")
         for name, options in models.items():
+            model = RUNS / "medline" / f"curve-{size}-{name}"
             run = command("train", train, "--dev", dev, "--hierarchy", hierarchy("medline"), "--out", model, *options)
             print(f"{size} notes, {name}: {evaluate(model, dev)['micro_f1']:.3f}, {run.seconds:.0f} s", flush=True)
+
+
+def curve() -> None:
+    learning_curve({"terms": ["--model", "terms"]}, CURVE_SIZES[:1])  # it learns only a threshold, and that from dev
+    learning_curve({"stack": []}, CURVE_SIZES)
+
+
+def network_curve() -> None:
+    learning_curve({"network": ["--model", "hicu"], "stack-with-network": settings("network=true")}, CURVE_SIZES)
 
 
 def embeddings() -> None:
@@ -170,4 +175,4 @@ def scale() -> None:
 
 
 if __name__ == "__main__":
-    main(codiesp, medline, phrases, few_notes, long_notes, denials, curve, embeddings, scale)
+    main(codiesp, medline, phrases, few_notes, long_notes, denials, curve, network_curve, embeddings, scale)

@@ -12,7 +12,7 @@ from hicu.decisions.calibration import Curve, log_odds
 from hicu.decisions.thresholds import best_threshold
 from hicu.hierarchy.label_tree import LabelTree
 from hicu.hierarchy.tree import Hierarchy
-from hicu.utils.sparse import Matrix, at_entries, best, indicator, kept, order_within, ranked, row_of_entries
+from hicu.utils.sparse import Matrix, at_entries, best, indicator, kept, order_within, row_of_entries
 
 _CONTENDERS = 100  # the best labels of a text, which calibration and back-off consider
 
@@ -59,12 +59,8 @@ class DecisionRule:
         """The threshold on the scale that users see."""
         return float(self.probabilities(np.array([self.threshold]))[0])
 
-    def ranking(self, scores: Matrix, row: int, top: int) -> list[Choice]:
-        entries = ranked(scores, row, top)
-        return self._choices(scores.indices[entries], scores.data[entries])
-
     def rankings(self, scores: Matrix, top: int) -> list[list[Choice]]:
-        """The ranking of every text, which is far quicker than one by one."""
+        """The best labels of each text, in order."""
         return self._in_order(best(scores, top))
 
     def answers(self, scores: Matrix) -> list[list[Choice]]:

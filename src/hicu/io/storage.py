@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pydantic_core
 import safetensors.numpy
 from scipy import sparse
 
@@ -26,11 +25,7 @@ def write_json(path: Path, value: Any, indent: int | None = None) -> None:
 
 
 def read_json(path: Path) -> Any:
-    content = path.read_bytes()
-    try:
-        return pydantic_core.from_json(content, cache_strings=False)  # in two thirds of the time
-    except ValueError:  # it refuses half an emoji, which a stored phrase may have
-        return json.loads(content)
+    return json.loads(path.read_bytes())
 
 
 def write_arrays(path: Path, arrays: Mapping[str, np.ndarray | sparse.csr_array]) -> None:

@@ -137,10 +137,12 @@ def first_found(sources: Sequence[ByLabel[Item]]) -> ByLabel[Item]:
     """For each label, the evidence or the reasons of the first source that has some."""
 
     def find(row: int, labels: Sequence[int]) -> list[list[Item]]:
-        found: dict[int, list[Item]] = {label: [] for label in labels}
+        found: dict[int, list[Item]] = {}
+        lacking = labels
         for source in sources:
-            if lacking := [label for label, items in found.items() if not items]:
-                found.update(zip(lacking, source(row, lacking), strict=True))
-        return [found[label] for label in labels]
+            found.update(zip(lacking, source(row, lacking), strict=True))
+            if not (lacking := [label for label in lacking if not found[label]]):
+                break
+        return [found.get(label, []) for label in labels]
 
     return find

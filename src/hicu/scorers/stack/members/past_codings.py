@@ -74,6 +74,8 @@ class PastCodings(Rescorer):
 
         def reasons(row: int, labels: Sequence[int]) -> list[list[str]]:
             times, codes = past[row]
+            if not times:
+                return batch.reasons(row, labels)
             counts = [codes.get(self.resources.labels[label], 0) for label in labels]
             found = zip(counts, batch.reasons(row, labels), strict=True)
             return [[_reason(count, times), *others] if count else others for count, others in found]

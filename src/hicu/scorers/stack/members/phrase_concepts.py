@@ -17,7 +17,7 @@ from hicu.scorers.stack.resources import Resources
 from hicu.scorers.stack.similarity import LabelSimilarity
 from hicu.scorers.stack.vocabulary import Vectors
 from hicu.scorers.terms.wording import Trait
-from hicu.utils.sparse import Matrix, count_pairs, kept, row_of_entries, with_data
+from hicu.utils.sparse import Matrix, count_pairs, kept, row_of_entries, runs, values_at, with_data
 
 _LEAST_COSINE = 0.2
 _PROPOSED = 15
@@ -45,17 +45,19 @@ class PhraseConcepts(Proposer):
         similarity = LabelSimilarity("concepts", cosines, self.resources)
 
         def columns(candidates: Candidates) -> Columns:
-            of_text = texts[candidates.text]
+            size, starts = len(candidates), texts.indptr[candidates.text]
+            candidate, entry = runs(starts, texts.indptr[candidates.text + 1] - starts)
+            concept = texts.indices[entry]
             found = similarity.columns(candidates)
             for name, of_labels in self._of_labels.items():
-                of_label = of_labels[candidates.label]
-                explained = of_text.power(2).multiply(of_label).sum(axis=1)
+                in_label = values_at(of_labels, candidates.label[candidate], concept)
+                explained = np.bincount(candidate, texts.data[entry] ** 2 * in_label, size).astype(np.float32)
+                said = np.bincount(candidate, in_label**2 * self.index.idf[concept], size)
+                whole = self._label_weights[name][candidates.label]
                 found[f"concepts_in_{name}"] = explained
                 found[f"concepts_in_{name}_lead"] = candidates.lead(explained)
-                weights = with_data(of_label, of_label.data**2 * self.index.idf[of_label.indices])
-                said = weights.multiply(of_text.sign()).sum(axis=1)
-                found[f"concepts_unsaid_of_{name}"] = weights.sum(axis=1) - said
-                found[f"concepts_said_of_{name}"] = said / np.maximum(weights.sum(axis=1), 1e-6)
+                found[f"concepts_unsaid_of_{name}"] = whole - said
+                found[f"concepts_said_of_{name}"] = said / np.maximum(whole, 1e-6)
             return found
 
         return Opinion(columns=columns, proposals=[best_keys(similarity.of_any_term, _PROPOSED)])
@@ -76,6 +78,14 @@ class PhraseConcepts(Proposer):
             "terms": shares(self.resources.is_usable),
             "title": shares(index.has(Trait.TITLE, np.arange(len(index.label)))),
         }
+
+    @cached_property
+    def _label_weights(self) -> dict[str, np.ndarray]:
+        weights = {}
+        for name, shares in self._of_labels.items():
+            of_concepts = shares.data**2 * self.index.idf[shares.indices]
+            weights[name] = np.bincount(row_of_entries(shares), of_concepts, shares.shape[0])
+        return weights
 
     def save(self, folder: Path) -> None:
         self.index.save(folder)

@@ -5,7 +5,7 @@ Shapes: M terms, L labels.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -68,11 +68,15 @@ class Terminology(Proposer):
             found |= candidates.standing("merit", found["merit"])
             return found | {name: values[candidates.label] for name, values in self._of_labels.items()}
 
-        def evidence(row: int, labels: Sequence[int]) -> list[list[Span]]:
-            return [codes.spans(row, label, _CONVINCING) for label in labels]
+        @cache
+        def merits() -> dict[int, float]:
+            return dict(zip(codes.keys.tolist(), of_codes["merit"].tolist(), strict=True))
 
-        def weak_evidence(row: int, labels: Sequence[int]) -> list[list[Span]]:
-            return [codes.spans(row, label) for label in labels]
+        def evidence(row: int, labels: Sequence[int], least: float = _CONVINCING) -> list[list[Span]]:
+            merit, first_key = merits(), row * seen.shape[1]
+            return [
+                codes.spans(row, label, least) if merit.get(first_key + label, -1) >= least else [] for label in labels
+            ]
 
         @cache
         def best_mentions() -> dict[int, tuple[int, bool, bool, bool]]:
@@ -80,13 +84,19 @@ class Terminology(Proposer):
             parts = (seen.mentions.term[best], seen.mentions.missing[best] == 0, seen.denied[best], seen.family[best])
             return dict(zip(codes.keys.tolist(), zip(*(part.tolist() for part in parts), strict=True), strict=True))
 
+        worded = cache(self._reasons)
+
         def reasons(row: int, labels: Sequence[int]) -> list[list[str]]:
-            mentions = (best_mentions().get(row * seen.shape[1] + label) for label in labels)
-            return [self._reasons(*mention) if mention else [] for mention in mentions]
+            best, first_key = best_mentions(), row * seen.shape[1]
+            return [[*worded(*mention)] if (mention := best.get(first_key + label)) else [] for label in labels]
 
         proposals = [codes.keys[ranks < room[text]], parents]
         return Opinion(
-            columns=columns, proposals=proposals, evidence=evidence, weak_evidence=weak_evidence, reasons=reasons
+            columns=columns,
+            proposals=proposals,
+            evidence=evidence,
+            weak_evidence=partial(evidence, least=0.0),
+            reasons=reasons,
         )
 
     def _reasons(self, term: int, is_whole: bool, is_denied: bool, is_family: bool) -> list[str]:
