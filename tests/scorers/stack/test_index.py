@@ -7,6 +7,8 @@ import pytest
 import hicu
 from hicu.coder.coder import model_of
 from hicu.hierarchy.system import CodeSystem
+from hicu.scorers.stack.index_terms import IndexTerms
+from hicu.scorers.stack.word_parts import built_in_table, word_parts
 
 PROBLEMS = {"HTN": "I10", "Asthma": "J45.909", "Pneumonia": "J18.9", "CHF": "I50.9", "Atrial fibrillation": "I48.91"}
 
@@ -65,3 +67,15 @@ def test_a_spanish_note_gets_a_code_that_only_the_english_index_names(chapters, 
     (suggestion,) = [s for s in prediction.suggestions if s.code == "J61"]  # Pneumoconiosis due to asbestos
     assert text[slice(*suggestion.evidence[0])] == "amiantosis"
     assert "alphabetic index" in suggestion.reasons[0]
+
+
+def test_a_reference_of_the_index_leads_only_to_the_entry_that_it_names():
+    hierarchy, parts = hicu.load_hierarchy("icd10cm"), word_parts(built_in_table("english"))
+    terms = {(term.code, term.concepts) for term in IndexTerms(hierarchy, hierarchy.systems[0], parts)}
+
+    def codes_of(word):
+        wanted = frozenset(parts.concepts(word))
+        return {code for code, concepts in terms if concepts == wanted}
+
+    assert "J98.11" in codes_of("anectasis")  # "see Atelectasis"
+    assert not codes_of("hip")  # "see condition"

@@ -91,3 +91,13 @@ def test_a_term_in_other_words_is_proposed_for_a_note_with_its_evidence():
     (prediction,) = hicu.train(notes(30), tree).suggest([text], top=20)
     (found,) = (suggestion for suggestion in prediction.suggestions if suggestion.code == "K")
     assert text[slice(*found.evidence[0])] == "kidney pain"
+
+
+@pytest.mark.parametrize("unasserted", ["Denies kidney pain.", "Her mother has kidney pain."])
+def test_a_term_in_other_words_is_shown_where_it_is_asserted_or_else_with_its_context(unasserted):
+    tree = hicu.Hierarchy.from_parents(PARENTS | {"K": None}, TITLES | {"K": "Nephralgia"})
+    both = f"{unasserted} Today she has kidney pain."
+    predictions = hicu.train(notes(30), tree).suggest([both, unasserted], top=20)
+    asserted, other = (next(s for s in prediction.suggestions if s.code == "K") for prediction in predictions)
+    assert (asserted.evidence[0].start, len(asserted.reasons)) == (both.rindex("kidney"), 1)
+    assert other.reasons[1].startswith("The text denies" if "Denies" in unasserted else "The text says it of a rel")

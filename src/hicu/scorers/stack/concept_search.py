@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hicu.scorers.stack.concepts import ConceptIndex
+from hicu.scorers.stack.observation import Observation, with_context
 from hicu.scorers.terms.tokens import Tokens
 from hicu.text.tokens import Span
 from hicu.utils.sparse import group_max, order_within, positions, row_of_entries, runs
@@ -14,6 +15,7 @@ MOST_CONCEPTS = 5  # of a term that is looked for
 _WINDOW = 6  # concepts
 _LEAST_SHARE = 0.6
 _GAP_DISCOUNT = 0.15  # for each word between a key's two concepts
+_TIE_BREAK = 1e-3  # of merit: among equal mentions, one that the note asserts of the patient is best
 
 
 class KeyPairs(NamedTuple):
@@ -57,30 +59,44 @@ class ConceptMentions(NamedTuple):
 
 def find_concepts(stream: ConceptStream, index: ConceptIndex, pairs: KeyPairs, usable: np.ndarray) -> ConceptMentions:
     """The mentions of the terms that are marked `usable`."""
-    terms, idf, sentence = index.terms, index.idf, stream.sentence
+    sentence = stream.sentence
     ahead = np.searchsorted(sentence, sentence, "right") - np.arange(len(sentence))
     first, second = runs(np.arange(len(sentence)), np.minimum(ahead, _WINDOW + 1))
-    keys, pair = np.unique(_key(stream.concept[first], stream.concept[second], len(idf)), return_inverse=True)
-    low, high = (pairs.keys.searchsorted(keys, side)[pair] for side in ("left", "right"))
-    pair, place = runs(low, high - low)
-    is_usable = usable[pairs.terms[place]]
-    term, first, second = pairs.terms[place[is_usable]], first[pair[is_usable]], second[pair[is_usable]]
+    keys, key = np.unique(_key(stream.concept[first], stream.concept[second], len(index.idf)), return_inverse=True)
+    low, high = (pairs.keys.searchsorted(keys, side) for side in ("left", "right"))
+    first, second, key = (array[(high > low)[key]] for array in (first, second, key))
 
-    mention, entry = runs(terms.indptr[term], terms.indptr[term + 1] - terms.indptr[term])
+    # A key's terms are tried once in a sentence, however often it stands there.
+    _, earliest, trial_of_pair = np.unique(sentence[first] * len(keys) + key, return_index=True, return_inverse=True)
+    trial, place = runs(low[key[earliest]], (high - low)[key[earliest]])
+    term = pairs.terms[place]
+    weight, found = _weigh(stream, index, term, sentence[first[earliest[trial]]])
+    passed = np.flatnonzero(usable[term] & (found >= _LEAST_SHARE * weight))
+
+    counts = np.bincount(trial[passed], minlength=len(earliest))
+    pair, place = runs((np.cumsum(counts) - counts)[trial_of_pair], counts[trial_of_pair])
+    kept = passed[place]
+    return ConceptMentions(term[kept], stream.token[first[pair]], stream.token[second[pair]], weight[kept], found[kept])
+
+
+def _weigh(
+    stream: ConceptStream, index: ConceptIndex, term: np.ndarray, sentence: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The summed idf of each term's concepts, and of those that are in its sentence."""
+    terms, idf = index.terms, index.idf
+    owner, entry = runs(terms.indptr[term], terms.indptr[term + 1] - terms.indptr[term])
     wanted = terms.indices[entry]
-    present = np.sort(sentence * len(idf) + stream.concept)
-    is_there = positions(present, sentence[first[mention]] * len(idf) + wanted) >= 0
-    weight = np.bincount(mention, idf[wanted], len(term))
-    found = np.bincount(mention, idf[wanted] * is_there, len(term))
-    mentions = ConceptMentions(term, stream.token[first], stream.token[second], weight, found)
-    return ConceptMentions(*(array[found >= _LEAST_SHARE * weight] for array in mentions))
+    present = np.sort(stream.sentence * len(idf) + stream.concept)
+    is_there = positions(present, sentence[owner] * len(idf) + wanted) >= 0
+    return np.bincount(owner, idf[wanted], len(term)), np.bincount(owner, idf[wanted] * is_there, len(term))
 
 
 class BestMentions:
     """Each code that a text mentions, with its best mention. `keys` rise, and other arrays have an entry for each."""
 
-    def __init__(self, mentions: ConceptMentions, label: np.ndarray, tokens: Tokens, labels: int) -> None:
-        """`label` is that of each mention, and `labels` how many there are."""
+    def __init__(self, mentions: ConceptMentions, label: np.ndarray, seen: Observation) -> None:
+        """`label` is that of each mention."""
+        tokens, labels = seen.tokens, seen.shape[1]
         term, first, second, weight, found = mentions
         share = found / weight
         gap = second - first
@@ -88,10 +104,10 @@ class BestMentions:
         strongest = np.maximum(group_max(first, merit, len(tokens)), group_max(second, merit, len(tokens)))
         dominance = merit / np.minimum(strongest[first], strongest[second])
         keys = tokens.text[first] * labels + label
-        order = order_within(keys, merit)
+        order = order_within(keys, merit - _TIE_BREAK * (seen.denied_tokens | seen.family_tokens)[second])
         self.keys, firsts, group = np.unique(keys[order], return_index=True, return_inverse=True)
         best = order[firsts]
-        self._tokens, self._labels = tokens, labels
+        self._seen = seen
         self.term, self.first, self.second = term[best], first[best], second[best]
         self.columns = {
             "merit": merit[best],
@@ -105,12 +121,22 @@ class BestMentions:
         self.promise = self.columns["merit"] * self.columns["dominance"] ** 2
 
     def evidence(self, row: int, labels: Sequence[int]) -> list[list[Span]]:
-        starts, ends = self._tokens.starts, self._tokens.ends
-        places = positions(self.keys, row * self._labels + np.array(labels, np.int64)).tolist()
+        starts, ends = self._seen.tokens.starts, self._seen.tokens.ends
         return [
             [Span(int(starts[self.first[place]]), int(ends[self.second[place]]))] if place >= 0 else []
-            for place in places
+            for place in self._places(row, labels)
         ]
+
+    def reasons(self, reason: str, row: int, labels: Sequence[int]) -> list[list[str]]:
+        denied, family = self._seen.denied_tokens, self._seen.family_tokens
+        return [
+            with_context(reason, denied[self.second[place]], family[self.second[place]]) if place >= 0 else []
+            for place in self._places(row, labels)
+        ]
+
+    def _places(self, row: int, labels: Sequence[int]) -> list[int]:
+        """-1 for a code with no mention."""
+        return positions(self.keys, row * self._seen.shape[1] + np.array(labels, np.int64)).tolist()
 
 
 def _key(first: np.ndarray, second: np.ndarray, width: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The entries of ICD-10-CM's index of diseases and table of neoplasms, each as a set of concepts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from hicu.scorers.stack.concept_search import MOST_CONCEPTS
 from hicu.scorers.stack.word_parts import WordParts
 from hicu.scorers.terms.lookup.completion import has_seventh_character
 from hicu.scorers.terms.wording import Phrasing
+from hicu.text.tokens import WORD
 
 _OPTIONAL = re.compile(r"\((?:[^()]|\([^()]*\))*\)|'s\b|\b(?:NEC|NOS|specified|type|site|due)\b")
 _SAME_START = 3  # letters that two forms of one word share: "Infarct, infarction"
@@ -50,18 +51,15 @@ class IndexTerms:
     def _entries(self) -> Iterator[tuple[str, tuple[str, ...]]]:
         """Each code with the titles that lead to it. An entry that says "see" has the code of the one that it names."""
         diseases = list(with_paths(index_entries(self._system)))
-        code_of = {self._whole(path): entry.codes[0] for path, entry in reversed(diseases) if entry.codes}
+        code_of = {_written_words(path): entry.codes[0] for path, entry in reversed(diseases) if entry.codes}
         for path, entry in diseases:
             if entry.codes:
                 yield entry.codes[0], path
-            elif entry.see and (code := code_of.get(self._whole(tuple(entry.see.split(", "))))):
+            elif entry.see and (code := code_of.get(_written_words(entry.see.split(", ")))):
                 yield code, path
         for path, entry in with_paths(index_entries(self._system, "neoplasms")):
             for behavior, code in zip(_BEHAVIORS, entry.codes, strict=False):
                 yield code, (behavior, *path[1:])
-
-    def _whole(self, path: tuple[str, ...]) -> Concepts:
-        return frozenset().union(*(self._forms(title)[0] for title in path))
 
     def _read_forms(self, title: str) -> list[Concepts]:
         """The ways to say a line of the index. What follows a comma is another form of its word, or a remark."""
@@ -90,3 +88,9 @@ class IndexTerms:
 
     def _concepts(self, words: tuple[str, ...]) -> Concepts:
         return frozenset(concept for word in words for concept in self._parts.concepts(word))
+
+
+def _written_words(path: Iterable[str]) -> frozenset[str]:
+    """What a reference names an entry by. Concepts would be too loose: "see condition" names no entry for a disease."""
+    first_forms = (_OPTIONAL.sub("", title).partition(",")[0] for title in path)
+    return frozenset(WORD.findall(" ".join(first_forms).lower()))

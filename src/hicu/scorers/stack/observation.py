@@ -47,6 +47,13 @@ def is_pair(hashes: np.ndarray) -> np.ndarray:
     return hashes >= _HASHES
 
 
+def with_context(reason: str, is_denied: bool, is_family: bool) -> list[str]:
+    """The reason for a mention, and a second one if the text does not assert it of the patient."""
+    if is_denied:
+        return [reason, "The text denies it."]
+    return [reason, "The text says it of a relative or another person."] if is_family else [reason]
+
+
 class Observation:
     def __init__(self, texts: Sequence[str], coder: NoteCoder, links: Matrix) -> None:
         matcher, (negation, family_history) = coder.matcher, coder.switches
@@ -60,6 +67,8 @@ class Observation:
         self.mentions: Mentions = mentions
         self.denied = mentions.denied & negation
         self.family = mentions.family & family_history
+        self.denied_tokens = tokens.denied & negation
+        self.family_tokens = tokens.family & family_history
         self.meant = np.where(self.denied | self.family, NOT_MEANT, 1.0)
         self.listed_score = support(mentions, matcher, ~index.has(Trait.LEARNT, mentions.term)).score * self.meant
 
@@ -71,7 +80,7 @@ class Observation:
         text, label = np.divmod(listed.keys, len(matcher.labels))
         strong = score >= _STRONG
         weak = (score >= _WEAK) & ~strong
-        not_asserted = (tokens.denied & negation) | (tokens.family & family_history)
+        not_asserted = self.denied_tokens | self.family_tokens
         self._hash_features(index.language, not_asserted, label[strong], listed.best[strong])
 
         whole = (mentions.near >= WHOLE) & (self.meant == 1)

@@ -1,7 +1,7 @@
 """The entries of the alphabetic index that a note has in other words, or another language: "embarazo molar"."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -53,7 +53,7 @@ class IndexConcepts(Proposer):
         index, pairs, label, levels = self.entries
         width = seen.shape[1]
         mentions = find_concepts(ConceptStream.of(seen.tokens, index), index, pairs, np.ones(len(label), bool))
-        best = BestMentions(mentions, label[mentions.term], seen.tokens, width)
+        best = BestMentions(mentions, label[mentions.term], seen)
         of_codes = best.columns | {
             "count": index.terms.indptr[best.term + 1] - index.terms.indptr[best.term],
             "levels": levels[best.term],
@@ -65,9 +65,7 @@ class IndexConcepts(Proposer):
             found = candidates.values_by_key(best.keys, named)
             return found | candidates.standing("entry", found["entry_promise"])
 
-        def reasons(row: int, labels: Sequence[int]) -> list[list[str]]:
-            return [[_REASON] if spans else [] for spans in best.evidence(row, labels)]
-
+        reasons = partial(best.reasons, _REASON)
         proposed = best.keys[ranks_within(best.keys // width, best.promise) < _PROPOSED]
         return Opinion(columns=columns, proposals=[proposed], evidence=best.evidence, reasons=reasons)
 

@@ -1,8 +1,7 @@
 """The terms that a note has in other words: "bleeding in the retina" for retinal hemorrhage."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -44,7 +43,7 @@ class NoteConcepts(Proposer):
         terms, width = self.resources.matcher.index, seen.shape[1]
         stream = ConceptStream.of(seen.tokens, self.index)
         mentions = find_concepts(stream, self.index, self.pairs, self.resources.is_usable)
-        best = BestMentions(mentions, terms.label[mentions.term], seen.tokens, width)
+        best = BestMentions(mentions, terms.label[mentions.term], seen)
         of_codes = best.columns | {
             "count": self.index.terms.indptr[best.term + 1] - self.index.terms.indptr[best.term],
             "title": terms.has(Trait.TITLE, best.term),
@@ -57,9 +56,7 @@ class NoteConcepts(Proposer):
             found |= candidates.standing("concept", found["concept_merit"])
             return found | self._title_coverage(seen, stream, candidates)
 
-        def reasons(row: int, labels: Sequence[int]) -> list[list[str]]:
-            return [[_REASON] if spans else [] for spans in best.evidence(row, labels)]
-
+        reasons = partial(best.reasons, _REASON)
         proposed = best.keys[ranks_within(best.keys // width, best.promise) < _PROPOSED]
         return Opinion(columns=columns, proposals=[proposed], evidence=best.evidence, reasons=reasons)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from hicu.scorers.stack.candidates import Candidates, Columns
 from hicu.scorers.stack.members.base import Opinion, Proposer, TrainingSet
-from hicu.scorers.stack.observation import WHOLE, Observation
+from hicu.scorers.stack.observation import WHOLE, Observation, with_context
 from hicu.scorers.stack.vocabulary import Vectors
 from hicu.scorers.terms.matcher import ByCode
 from hicu.scorers.terms.prominence import section_weights
@@ -105,9 +105,7 @@ class Terminology(Proposer):
             reason = f'{"Term" if is_whole else "Part of the term"}: "{self.resources.matcher.wording(term)}".'
         else:
             reason = f"Past coding: {'these' if is_whole else 'similar'} words were given this code in training."
-        if is_denied:
-            return [reason, "The text denies it."]
-        return [reason, "The text says it of a relative or another person."] if is_family else [reason]
+        return with_context(reason, is_denied, is_family)
 
     @cached_property
     def _of_labels(self) -> Columns:
