@@ -174,15 +174,21 @@ def test_a_document_with_no_readable_text_is_an_error_of_its_own(resource, cause
     assert (bad.id, cause in bad.error, "SECRET" in bad.error, good.text) == ("d", True, False, "Fine")
 
 
-def test_a_record_number_does_not_become_a_patients_id_nor_an_episode_an_encounter(run, trained):
+@pytest.mark.parametrize(
+    ("subject", "episode"),
+    [
+        ({"identifier": {"system": "urn:mrn", "value": "12345"}}, {"reference": "EpisodeOfCare/1"}),
+        ({"identifier": {"value": "A|1"}, "type": "Group"}, {"type": "EpisodeOfCare", "identifier": {"value": "1"}}),
+    ],
+)
+def test_a_record_number_does_not_become_a_patients_id_nor_an_episode_an_encounter(run, trained, subject, episode):
     trained("svc").save("model")
-    number = {"system": "urn:mrn", "value": "12345"}
-    context = {"period": None, "encounter": [{"reference": "EpisodeOfCare/1"}, {"reference": "Encounter/2"}]}
-    resource = document("d", attachment(b"Has asthma."), subject={"identifier": number}, context=context)
+    context = {"period": None, "encounter": [episode, {"reference": "Encounter/2"}]}
+    resource = document("d", attachment(b"Has asthma."), subject=subject, context=context)
     Path("d.ndjson").write_text(json.dumps(resource))
     condition = json.loads(run("predict", "model", "d.ndjson", "--format", "fhir")[1].splitlines()[0])
     Condition.model_validate(condition)
-    assert condition["subject"] == {"type": "Patient", "identifier": number}
+    assert condition["subject"] == {"type": "Patient"} | subject
     assert condition["encounter"] == {"reference": "Encounter/2"}
 
 
@@ -191,6 +197,14 @@ def test_an_element_that_only_some_documents_have_can_be_carried():
     Path("d.ndjson").write_text("\n".join(map(json.dumps, documents)))
     notes = read_notes(Path("d.ndjson"), Layout(), ["docStatus"])
     assert [(note.text, note.carried["docStatus"]) for note in notes] == [("A", "final"), ("B", None)]
+
+
+def test_a_carried_element_is_json_in_nested_output(run, trained):
+    trained("svc").save("model")
+    subject = {"reference": "Patient/1", "display": "O'Neil"}
+    Path("d.ndjson").write_text(json.dumps(document("d", attachment(b"Has asthma."), subject=subject)))
+    run("predict", "model", "d.ndjson", "--carry", "subject", "--format", "nested", "--out", "out.parquet")
+    assert duckdb.sql("select subject->>'display' from 'out.parquet'").fetchall() == [("O'Neil",)]
 
 
 def test_a_readme_does_not_turn_a_lake_into_a_folder_of_text_notes(lake, caplog):

@@ -20,6 +20,7 @@ _OPTIONAL_ELEMENTS = (
     *("author", "authenticator", "custodian", "relatesto", "description", "securitylabel", "context"),
 )
 _RESOURCE_TYPE = re.compile(rb'"resourceType"\s*:\s*"(\w+)"')
+_EPISODE = re.compile(r"EpisodeOfCare[/?]")
 _LONGEST_LOOK = 2**24  # bytes of a first line, whose type may follow its attachments
 
 
@@ -49,7 +50,7 @@ def document_row(row: Row, required: Sequence[str]) -> Row:
         context = resource.get("context") or {}
         encounters = (_referred_id(encounter, "Encounter") for encounter in context.get("encounter") or ())
         cells["patient"] = _referred_id(resource.get("subject") or {}, "Patient")
-        cells["encounter"] = next((name for name in encounters if "EpisodeOfCare/" not in name), "")
+        cells["encounter"] = next((name for name in encounters if not _EPISODE.search(name)), "")
         cells["date"] = (context.get("period") or {}).get("start") or resource.get("date")
         if resource.get("status") == "entered-in-error" or resource.get("docstatus") == "entered-in-error":
             raise HicuError("the document was entered in error, so it is not coded.")
@@ -69,8 +70,11 @@ def _referred_id(reference: Mapping[str, Any], kind: str) -> str:
     if literal := reference.get("reference"):
         return literal.removeprefix(f"{kind}/")
     identifier = reference.get("identifier") or {}
-    token = "|".join(filter(None, (identifier.get("system"), identifier.get("value"))))
-    return f"{kind}?identifier={token}" if identifier.get("value") else ""
+    if not (value := identifier.get("value")):
+        return ""
+    system = identifier.get("system") or ""
+    token = f"{system}|{value}" if system or "|" in value else value
+    return f"{reference.get('type') or kind}?identifier={token}"
 
 
 def _plain_text(attachments: list[Mapping[str, Any]]) -> str:

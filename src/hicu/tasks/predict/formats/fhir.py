@@ -24,7 +24,7 @@ _UNKNOWN = {
 _ID = r"[A-Za-z0-9.-]{1,64}"
 _RESOURCE_ID = re.compile(rf"{_ID}(/_history/{_ID})?")
 _REFERENCE = re.compile(rf"(https?://\S+/)?(Patient|Group|Encounter)/{_ID}(/_history/{_ID})?|urn:\S+")
-_SEARCH = re.compile(r"\w+\?identifier=(?:([^|\s]*)\|)?(.+)")
+_SEARCH = re.compile(r"(\w+)\?identifier=(?:([^|\s]*)\|)?(.+)")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")  # which no FHIR string may hold
 _LONGEST_QUOTE = 2**16  # characters; FHIR limits a string to a megabyte
 
@@ -101,7 +101,7 @@ def _reference(kind: str, name: str, *, is_resource: bool = True) -> dict[str, A
     if is_resource and _REFERENCE.fullmatch(name):
         return {"reference": name}
     search = _SEARCH.fullmatch(name) if is_resource else None
-    system, value = search.groups("") if search else ("", name)
+    kind, system, value = search.groups("") if search else (kind, "", name)
     return {"type": kind, "identifier": _given({"system": _string(system), "value": _string(value) or "unknown"})}
 
 

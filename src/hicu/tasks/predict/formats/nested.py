@@ -1,5 +1,6 @@
 """The prediction line itself: as JSON Lines, or as Parquet with real lists, structs and numbers."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -32,6 +33,15 @@ class Nested(Lines):
             *(column._replace(name=self.names.last.get(column.name, column.name)) for column in line_columns()),
             *(Column(written, types.get(column_key(name), TEXT)) for name, written in self.names.carried.items()),
         ]
+        self._text_columns = [column.name for column in self.columns if column.kind == TEXT]
+
+    def records(self, note: Note, line: Line, hierarchy: Hierarchy, counts: Counter[str]) -> Iterable[Record]:
+        """A list or an object in a column of text, such as an element of a FHIR resource, is written as JSON."""
+        record = dict(self.names.line(note, line))
+        for name in self._text_columns:
+            if isinstance(record.get(name), dict | list):
+                record[name] = json.dumps(record[name], default=str, ensure_ascii=False)
+        return [record]
 
 
 def line_columns() -> list[Column]:
