@@ -128,12 +128,13 @@ def visits() -> None:
 
 
 def start() -> None:
+    bytecode_kept = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": SCRATCH.name}  # as after `pip install`
     for corpus in ("codiesp-en", "tac", "icd10cm"):
         seconds: dict[str, list[float]] = {side: [] for side in SIDES}
         for _ in range(6):
             for side in SIDES:
                 folder = model(side, corpus)
-                with environment(PYTHONPATH=SIDES[side]):
+                with environment(PYTHONPATH=SIDES[side], **bytecode_kept):
                     seconds[side].append(hicu("predict", folder, "--text", "Acute kidney injury").seconds)
         release, now = (median(seconds[side][1:]) for side in SIDES)  # the first fills the caches
         print(f"{corpus}: the first answer after {now:.2f} s, and {release:.2f} s in the release")
