@@ -38,6 +38,9 @@ def codiesp() -> None:
         target(f"{corpus} micro-F1", results["micro_f1"], least=least)
     coder = hicu.Coder.load(RUNS / "codiesp-es" / "stack")
     test = respelt(hicu.read_corpus(split("codiesp-es", "test")), coder.hierarchy)
+    if not any(document.spans for document in test):
+        print("Evidence is not measured: this copy of codiesp-es has no gold spans. corpora.py writes one that has.")
+        return
     overlaps = [
         any(
             g.code == s.code and g.start < end and start < g.end

@@ -16,6 +16,7 @@ from hicu.hierarchy.built_in import BUILT_IN
 from hicu.scorers.network import loop
 from hicu.settings.presets import PRESETS
 from hicu.settings.schema import Settings
+from hicu.tasks import check as checking
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -72,6 +73,7 @@ def test_the_examples_run(page, files, run, tmp_path, monkeypatch):
         write_table(Path("icd.csv"), [("code", "parent", "title"), *CODES, *reviewed])
     ).systems[0]
     monkeypatch.setitem(BUILT_IN, "icd10cm", lambda: system)
+    monkeypatch.setattr(checking, "_checker", checking._checker.__wrapped__)  # its cache would keep the stand-in
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(loop, "_LEAST_STEPS", 1)
     names = {"__name__": "docs"}
